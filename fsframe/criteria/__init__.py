@@ -1,0 +1,1 @@
+"""Criteria: how good is this candidate, given the picks so far?"""

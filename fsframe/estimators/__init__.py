@@ -1,0 +1,1 @@
+"""Estimators: how much do these columns tell about the target?"""

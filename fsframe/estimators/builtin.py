@@ -1,0 +1,9 @@
+"""Registers the built-in components, through the hook that any plugin uses."""
+
+from fsframe.component import Component
+from fsframe.hooks import hookimpl
+
+
+@hookimpl
+def fsframe_components() -> list[type[Component]]:
+    return []

@@ -1,0 +1,1 @@
+"""Evaluators: how good is this subset for a model?"""

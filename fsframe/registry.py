@@ -1,0 +1,162 @@
+"""Finds components by name: built in, installed as plugins, or registered in this process."""
+
+import importlib
+import importlib.metadata
+import threading
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+import attrs
+import pluggy
+
+from fsframe import hooks
+from fsframe.component import KINDS, Component
+from fsframe.errors import InputError, unknown
+from fsframe.validation import check_keys
+
+C = TypeVar("C", bound=type[Component])
+
+_BUILT_IN = ("estimators", "criteria", "search", "evaluators")
+_THIS_PROCESS = "register()"
+
+
+@attrs.frozen
+class Entry:
+    component: type[Component]
+    provider: str
+
+
+class Registry:
+    """Every plugin is loaded and called under its own guard, so a broken one cannot hide the others."""
+
+    def __init__(self) -> None:
+        self.entries: list[Entry] = []
+        self.failures: dict[str, str] = {}
+        for package in _BUILT_IN:
+            self.entries += _offered(importlib.import_module(f"fsframe.{package}.builtin"), "fsframe")
+        for point in importlib.metadata.entry_points(group="fsframe"):
+            provider = point.dist.name if point.dist else point.name
+            try:
+                self.entries += _offered(point.load(), provider)
+            except (Exception, SystemExit) as error:
+                self.failures[f"{provider} ({point.value})"] = f"{type(error).__name__}: {error}"
+
+    def find(self, kind: str, name: object) -> type[Component]:
+        of_kind = [entry for entry in self.entries if entry.component.kind == kind]
+        found = [entry for entry in of_kind if entry.component.name == name]
+        if not found:
+            error = unknown(kind, name, dict.fromkeys(entry.component.name for entry in of_kind))
+            broken = "".join(f" The plugin {who} failed to load: {why}." for who, why in self.failures.items())
+            raise InputError(f"{error}{broken}")
+        if len({entry.component for entry in found}) > 1:
+            raise _clash(found)
+        return found[0].component
+
+
+def _clash(entries: list[Entry]) -> InputError:
+    first = entries[0].component
+    owners = " and ".join(f"{e.provider} ({e.component.__module__}.{e.component.__name__})" for e in entries)
+    return InputError(f"The {first.kind} name {first.name!r} is claimed by {owners}. Remove or rename one.")
+
+
+def _offered(plugin: object, provider: str) -> list[Entry]:
+    manager = pluggy.PluginManager("fsframe")
+    manager.add_hookspecs(hooks)
+    manager.register(plugin)
+    manager.check_pending()
+    offers = manager.hook.fsframe_components()
+    if not offers:
+        raise InputError("it has no fsframe_components() marked with @fsframe.hookimpl")
+    return [Entry(_checked(component), provider) for offer in offers for component in offer]
+
+
+def _checked(cls: Any) -> type[Component]:
+    if not (isinstance(cls, type) and issubclass(cls, Component) and getattr(cls, "kind", None) in KINDS):
+        raise InputError(f"{cls!r} is not a subclass of Estimator, Criterion, Search or Evaluator.")
+    if not isinstance(getattr(cls, "name", None), str):
+        raise InputError(f"{cls.__name__} needs a class attribute `name`.")
+    if "__attrs_attrs__" not in vars(cls) and vars(cls).get("__annotations__"):
+        raise InputError(f"{cls.__name__} has settings, so it needs the decorator @attrs.frozen.")
+    return cls
+
+
+_lock = threading.RLock()
+_registry: Registry | None = None
+
+
+def registry() -> Registry:
+    """This process's registry, loaded on first use."""
+    global _registry
+    with _lock:
+        if _registry is None:
+            _registry = Registry()
+        return _registry
+
+
+def register(cls: C) -> C:
+    """Make a component class available by name in this process. Works as a decorator.
+
+    Registering a name again replaces the earlier class, as when a notebook cell is run twice.
+    """
+    new = Entry(_checked(cls), _THIS_PROCESS)
+    with _lock:
+        known = registry()
+        rivals = [e for e in known.entries if (e.component.kind, e.component.name) == (cls.kind, cls.name)]
+        if installed := [e for e in rivals if e.provider != _THIS_PROCESS and e.component is not cls]:
+            raise _clash([*installed, new])
+        known.entries = [e for e in known.entries if e not in rivals or e.provider != _THIS_PROCESS] + [new]
+    return cls
+
+
+def registered_here() -> list[type[Component]]:
+    """The classes given to `register`, which a worker process cannot find by itself."""
+    return [e.component for e in _registry.entries if e.provider == _THIS_PROCESS] if _registry else []
+
+
+def names(kind: str) -> list[str]:
+    """The registered names of one kind of component."""
+    if kind not in KINDS:
+        raise unknown("kind of component", kind, KINDS)
+    return list(dict.fromkeys(e.component.name for e in registry().entries if e.component.kind == kind))
+
+
+def build(kind: str, spec: Any) -> Any:
+    """The component for a name, a mapping with "name" and settings, or a component."""
+    if isinstance(spec, Component) and spec.kind == kind:
+        return spec
+    if kind == "evaluator" and hasattr(spec, "fit"):
+        spec = {"model": spec}
+    if isinstance(spec, str):
+        spec = {"name": spec}
+    if not isinstance(spec, Mapping):
+        raise InputError(f'{kind} must be a name, a mapping with "name", or an instance of one, not {spec!r}.')
+    settings = {key: value for key, value in spec.items() if key != "name"}
+    if kind == "evaluator" and "model" in settings and spec.get("name", "model") == "model":
+        cls = importlib.import_module("fsframe.evaluators.model").ModelEvaluator
+    elif "name" in spec:
+        cls = registry().find(kind, spec["name"])
+    else:
+        raise InputError(f"{kind}.name is missing. Valid: {', '.join(names(kind))}.")
+    check_keys(cls, settings, f"{kind}.")
+    return cls(**settings)
+
+
+def builder(kind: str) -> Callable[[Any], Any]:
+    """An attrs converter for a setting that is itself a component."""
+    return lambda spec: build(kind, spec)
+
+
+def evolve(component: Any, changes: Mapping[str, Any], separator: str = ".") -> Any:
+    """A copy of a component with settings changed. Keys may be paths, such as "evaluator.cv"."""
+    direct = {key: value for key, value in changes.items() if separator not in key}
+    prefix = f"{component.kind}." if isinstance(component, Component) else ""
+    check_keys(type(component), (key.partition(separator)[0] for key in changes), prefix)
+    component = attrs.evolve(component, **direct)
+    for key, value in changes.items():
+        head, _, rest = key.partition(separator)
+        if rest:
+            inner = getattr(component, head)
+            if not isinstance(inner, Component):
+                raise InputError(f"{prefix}{head} has no settings of its own, so {key} cannot be set.")
+            component = attrs.evolve(component, **{head: evolve(inner, {rest: value}, separator)})
+    return component

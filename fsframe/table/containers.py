@@ -1,0 +1,163 @@
+"""NumPy, SciPy sparse, pandas, polars and pyarrow containers: into a Table, and cut to some columns."""
+
+import collections
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import attrs
+import narwhals.stable.v2 as nw
+import numpy as np
+from narwhals.dependencies import is_pandas_dataframe
+
+from fsframe.errors import InputError, listing
+from fsframe.table.model import Table, positions
+from fsframe.table.values import EXACT_LIMIT, from_array, from_series
+
+
+def is_sparse(X: Any) -> bool:
+    return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(X)
+
+
+def is_frame(X: Any) -> bool:
+    return is_pandas_dataframe(X) or nw.dependencies.is_into_dataframe(X)
+
+
+def as_table(X: Any, categorical: Any = None) -> Table:
+    """Check a user's table. Numeric arrays are used as they lie in memory, without a copy."""
+    if isinstance(X, Table):
+        table = X
+    elif is_sparse(X):
+        table = _from_sparse(X)
+    elif is_frame(X):
+        table = _from_frame(X)
+    else:
+        table = _from_array(as_array(X))
+    if categorical is None:
+        return table
+    marked = table.categorical.copy()
+    marked[positions(categorical, table.names, "categorical")] = True
+    return attrs.evolve(table, categorical=marked)
+
+
+def check_shape(shape: tuple[int, ...]) -> None:
+    if len(shape) != 2:
+        raise InputError(
+            f"X must be a table of rows and columns, but it has {len(shape)} dimension(s). "
+            "Reshape your data, with X.reshape(-1, 1) if it is a single column."
+        )
+    if not shape[0]:
+        raise InputError(f"X has no rows: 0 sample(s) (shape={shape}) while a minimum of 2 is required.")
+    if not shape[1]:
+        raise InputError(f"X has no columns: 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
+
+
+def check_names(labels: Sequence[Any]) -> list[str]:
+    names = [str(label) for label in labels]
+    if len(set(names)) < len(names):
+        repeated = [name for name, count in collections.Counter(names).items() if count > 1]
+        raise InputError(f"Column names must be unique. Duplicate names: {listing(repeated)}.")
+    return names
+
+
+def as_array(X: Any) -> np.ndarray:
+    if hasattr(X, "collect_schema") and hasattr(X, "collect"):
+        raise InputError("X is a lazy frame. Call .collect() on it first.")
+    if np.ma.isMaskedArray(X):
+        return np.where(np.ma.getmaskarray(X), np.nan, X.data if X.dtype.kind in "iuf" else X.astype(object))
+    try:
+        array = np.asarray(X)
+    except ValueError as error:
+        raise InputError(f"The rows of X differ in length: {error}") from None
+    # NumPy makes text of every number in a list that also holds text.
+    return np.array(X, dtype=object) if array.dtype.kind in "US" and isinstance(X, list | tuple) else array
+
+
+def _is_exact(array: np.ndarray) -> bool:
+    """Whether every value survives the trip to float64."""
+    if array.dtype.kind not in "iu" or array.dtype.itemsize < 8:
+        return array.dtype.kind in "iufb"
+    return int(array.max()) <= EXACT_LIMIT and int(array.min()) >= -EXACT_LIMIT
+
+
+def _from_array(array: np.ndarray) -> Table:
+    check_shape(array.shape)
+    if _is_exact(array):
+        is_flag = array.dtype == bool
+        if not array.dtype.isnative or array.dtype.char in "eg":
+            array = array.astype(np.float64)
+        return Table(array.view(np.uint8) if is_flag else array, np.full(array.shape[1], is_flag))
+    table = _blank(array.shape)
+    for j in range(array.shape[1]):
+        _fill(table, j, from_array(array[:, j]))
+    return table
+
+
+def _from_sparse(X: Any) -> Table:
+    import scipy.sparse
+
+    check_shape(X.shape)
+    from_array(np.empty(0, X.dtype))
+    values = scipy.sparse.csc_array(X, dtype=np.float64, copy=True)
+    values.sum_duplicates()
+    values.eliminate_zeros()
+    return Table(values, np.full(X.shape[1], X.dtype == bool))
+
+
+def _blank(shape: tuple[int, ...]) -> Table:
+    return Table(np.empty(shape, order="F"), np.zeros(shape[1], bool))
+
+
+def _fill(table: Table, position: int, column: Any) -> None:
+    table.values[:, position] = column.values
+    table.categorical[position] = column.categorical
+
+
+def _from_frame(X: Any) -> Table:
+    check_shape(X.shape)
+    names = check_names(X.column_names if hasattr(X, "column_names") else X.columns)
+    if is_pandas_dataframe(X):
+        dtypes = X.dtypes.tolist()
+        if all(hasattr(dtype, "fill_value") and dtype.fill_value == 0 for dtype in set(dtypes)):
+            return attrs.evolve(_from_sparse(X.sparse.to_coo()), names=names)
+        X = X.set_axis(names, axis=1)
+        plain = {dtype for dtype in set(dtypes) if isinstance(dtype, np.dtype) and dtype.kind in "iuf"}
+        frame = nw.from_native(X, eager_only=True)
+    else:
+        frame = nw.from_native(X, eager_only=True)
+        dtypes = frame.schema.dtypes()
+        plain = {dtype for dtype in set(dtypes) if dtype.is_float()}
+    if len(set(dtypes)) == len(plain) == 1:
+        return attrs.evolve(_from_array(frame.to_numpy()), names=names)
+    table = _blank(frame.shape)
+    done = np.zeros(len(names), bool)
+    for kind in plain:  # a block per type, because taking thousands of columns one by one is slow
+        where = [j for j, dtype in enumerate(dtypes) if dtype == kind]
+        block = frame[:, where].to_numpy()
+        if _is_exact(block):
+            table.values[:, where] = block
+            done[where] = True
+    for j in np.flatnonzero(~done).tolist():
+        _fill(table, j, from_series(frame.get_column(names[j])))
+    return attrs.evolve(table, names=names)
+
+
+def take_columns(X: Any, columns: Sequence[int]) -> Any:
+    """Columns by position, in the container and with the types that X has."""
+    if hasattr(X, "iloc"):
+        return X.iloc[:, list(columns)]
+    if is_frame(X):
+        return nw.from_native(X, eager_only=True)[:, list(columns)].to_native()
+    if is_sparse(X):
+        return X[:, columns] if X.format in ("csr", "csc") else X.tocsc()[:, columns].asformat(X.format)
+    return X[:, list(columns)]
+
+
+def take_rows(X: Any, rows: np.ndarray) -> Any:
+    """Rows by position, from a table or a single column."""
+    if hasattr(X, "iloc"):
+        return X.iloc[rows]
+    if is_sparse(X):
+        return X.tocsr()[rows]
+    wrapped = nw.from_native(X, eager_only=True, allow_series=True, pass_through=True)
+    return as_array(X)[rows] if wrapped is X else wrapped[rows].to_native()

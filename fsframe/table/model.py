@@ -1,0 +1,134 @@
+"""The checked table: one matrix of numbers, in which text is level codes and a gap is NaN."""
+
+import numbers
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+
+from fsframe.errors import InputError, unknown
+
+
+@attrs.frozen(eq=False)
+class Column:
+    """One column as float64. A categorical one holds a number per level. NaN is a missing value."""
+
+    values: np.ndarray
+    categorical: bool
+
+    def codes(self) -> np.ndarray:
+        """0, 1, ... for the distinct values in rising order, with gaps as the last one."""
+        values = self.values
+        if len(values) and values.min() >= 0 and values.max() < 2 * len(values):
+            whole = values.astype(np.intp)
+            if (whole == values).all():  # level codes need no sort
+                return (np.cumsum(np.bincount(whole) > 0) - 1)[whole]
+        return np.unique(values, return_inverse=True)[1]
+
+    def ranks(self) -> np.ndarray:
+        """Mid-ranks among the observed values, from 0. Gaps stay NaN."""
+        codes = self.codes()
+        counts = np.bincount(codes)
+        return np.where(np.isnan(self.values), np.nan, (np.cumsum(counts) - (counts + 1) / 2)[codes])
+
+    def scaled(self, scale: str) -> np.ndarray:
+        """The values under "rank", "minmax" or "std". Infinities stand at the ends of the range."""
+        if scale == "rank":
+            return self.ranks() / len(self.values)
+        finite = self.values[np.isfinite(self.values)]
+        if not len(finite) or finite.min() == finite.max():
+            return np.where(np.isinf(self.values), np.sign(self.values), self.ranks() * 0)
+        low, high = finite.min() / 2, finite.max() / 2  # halved so that the range cannot overflow
+        unit = (np.clip(self.values / 2, low, high) - low) / (high - low)
+        return unit if scale == "minmax" else unit / np.nanstd(unit)
+
+    def take(self, rows: np.ndarray | None) -> "Column":
+        return self if rows is None else Column(self.values[rows], self.categorical)
+
+    def as_table(self) -> "Table":
+        return Table(self.values[:, None], np.array([self.categorical]))
+
+
+class _Numbered(Sequence[str]):
+    """x0, x1, ... without building a string for each of a million columns."""
+
+    def __init__(self, count: int) -> None:
+        self._range = range(count)
+
+    def __len__(self) -> int:
+        return len(self._range)
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = self._range[index]
+        return [f"x{each}" for each in chosen] if isinstance(chosen, range) else f"x{chosen}"
+
+
+@attrs.frozen(eq=False)
+class Table:
+    """Rows by columns. `values` is a NumPy array of any real type and order, or a SciPy CSC array."""
+
+    values: Any
+    categorical: np.ndarray
+    names: Sequence[str] = attrs.field(
+        default=attrs.Factory(lambda self: _Numbered(self.values.shape[1]), takes_self=True)
+    )
+
+    @property
+    def n_rows(self) -> int:
+        return self.values.shape[0]
+
+    @property
+    def n_columns(self) -> int:
+        return self.values.shape[1]
+
+    @property
+    def sparse(self) -> bool:
+        return not isinstance(self.values, np.ndarray)
+
+    def dense(self) -> np.ndarray:
+        return self.values.toarray() if self.sparse else self.values
+
+    def column(self, position: int) -> Column:
+        values = self.values[:, position : position + 1]
+        values = values.toarray() if self.sparse else values
+        return Column(np.ascontiguousarray(values[:, 0], dtype=np.float64), bool(self.categorical[position]))
+
+    def take(self, columns: Any) -> "Table":
+        """Some columns, by a slice (a view, without names) or by positions."""
+        if isinstance(columns, slice):
+            return Table(self.values[:, columns], self.categorical[columns])
+        columns = np.asarray(columns, dtype=np.intp)
+        return Table(self.values[:, columns], self.categorical[columns], [self.names[j] for j in columns])
+
+    def take_rows(self, rows: np.ndarray | None) -> "Table":
+        return self if rows is None else attrs.evolve(self, values=self.values[rows])
+
+
+def positions(spec: Any, names: Sequence[str], setting: str) -> np.ndarray:
+    """The positions meant by names, positions, a mask, "all" or None, in the order given."""
+    if spec is None:
+        return np.empty(0, np.intp)
+    if isinstance(spec, str) and spec == "all" and (setting == "categorical" or "all" not in names):
+        return np.arange(len(names))
+    items = list(spec) if isinstance(spec, Iterable) and not isinstance(spec, str) else [spec]
+    if isinstance(spec, set | frozenset):
+        items.sort(key=str)
+    if items and all(isinstance(item, bool | np.bool_) for item in items):
+        if len(items) != len(names):
+            raise InputError(f"The mask in {setting} has {len(items)} entries, but X has {len(names)} columns.")
+        return np.flatnonzero(items)
+    by_name = {name: j for j, name in enumerate(names)} if any(isinstance(i, str) for i in items) else {}
+    found = []
+    for item in items:
+        if isinstance(item, str):
+            if item not in by_name:
+                raise unknown(f"column in {setting}", item, names)
+            found.append(by_name[item])
+        elif not isinstance(item, numbers.Integral):
+            raise InputError(f"{setting} takes column names, positions or a mask, not {item!r}.")
+        elif not -len(names) <= int(item) < len(names):
+            raise InputError(f"Position {item} in {setting} is outside X's {len(names)} columns.")
+        else:
+            found.append(int(item) % len(names))
+    return np.array(list(dict.fromkeys(found)), np.intp)
