@@ -35,7 +35,7 @@ def load(source: str | os.PathLike[str] | Mapping[str, Any]) -> Settings:
 
 def dump(settings: Settings) -> dict[str, Any]:
     """Every setting as data that JSON can hold, and that `load` turns back into the same settings."""
-    data = {name: _plain(getattr(settings, name), name) for name in hints(Settings)}
+    data = {name: plain(getattr(settings, name), name) for name in hints(Settings)}
     for name in COLUMN_SETTINGS:
         if isinstance(data[name], str) and data[name] in _SPELLED:  # a column that is really called "none"
             data[name] = [data[name]]
@@ -119,7 +119,8 @@ def _fits(value: Any, hint: Any) -> bool:
     return True
 
 
-def _plain(value: Any, path: str) -> Any:
+def plain(value: Any, path: str) -> Any:
+    """One setting as data. `path` names it in the error for a value that is not data."""
     if isinstance(value, Component):
         value = value.to_config()
     elif hasattr(value, "tolist"):
@@ -129,10 +130,10 @@ def _plain(value: Any, path: str) -> Any:
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, Mapping):
-        return {_plain(key, path): _plain(each, f"{path}.{key}") for key, each in value.items()}
+        return {plain(key, path): plain(each, f"{path}.{key}") for key, each in value.items()}
     if isinstance(value, Iterable) and not hasattr(value, "fit"):
         items = sorted(value, key=str) if isinstance(value, set | frozenset) else value
-        return [_plain(each, path) for each in items]
+        return [plain(each, path) for each in items]
     raise InputError(
         f"{path} is a {type(value).__name__}, which a config cannot hold: a config is plain data."
     )

@@ -1,0 +1,113 @@
+"""Decides what a column of text stands for: numbers, dates, or categories."""
+
+import re
+import unicodedata
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.tseries.api import guess_datetime_format
+
+from fsframe.errors import InputError
+from fsframe.files.names import tidy
+from fsframe.files.numerals import GAPS, is_gap, number
+
+_DATE = re.compile(
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?[ -][A-Za-z]{3,9}[ -]\d{4}"
+    r"|[A-Za-z]{3,9} \d\d?, \d{4})([ T]\d.*)?"
+)
+_FLAGS = {"true", "false"}
+
+
+def is_text(dtype: Any) -> bool:
+    return dtype.kind == "O" and not isinstance(dtype, pd.CategoricalDtype)
+
+
+def interpret(column: pd.Series, decimal: str | None, notes: list[str]) -> pd.Series:
+    """The column with its type. Raises where the text can be read in two ways, or is numbers with a slip."""
+    codes, levels = _levels(column)
+    counts = np.bincount(codes, minlength=len(levels))
+    present = np.array([not is_gap(level) for level in levels]) & (counts > 0)
+    if not present.any():
+        return as_categories(column)
+    values = _numbers(column.name, levels, present, decimal)
+    stray = present & np.isnan(values)
+    if not stray.any():
+        return pd.Series(values[codes], column.index, name=column.name)
+    if (dates := _dates(column.name, levels, present)) is not None:
+        return pd.Series(dates[codes], column.index, name=column.name)
+    strays, filled = counts[stray].sum(), counts[present].sum()
+    if 2 * strays < filled:
+        row = int(np.argmax(stray[codes]))
+        mixed = (
+            f"Column {column.name!r} holds numbers, but also {levels[codes[row]]!r} "
+            f"(data row {column.index[row] + 1})"
+        )
+        # A few values such as 0, 1, 2, 3+ lose little as categories. A measurement loses everything.
+        if strays <= max(1, filled / 10) and (present & ~stray).sum() > min(10, filled / 2):
+            raise InputError(f"{mixed}. Correct or empty that cell.")
+        notes.append(f"{mixed}, so it is read as categories.")
+    notes += _near_twins(column.name, levels[present])
+    return _categories(column, codes, levels)
+
+
+def as_categories(column: pd.Series) -> pd.Series:
+    return _categories(column, *_levels(column))
+
+
+def _levels(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Each distinct text is looked at once. The last level is the empty cell."""
+    codes, distinct = pd.factorize(column)
+    levels = np.array([*(tidy(str(each)) for each in distinct.tolist()), ""], object)
+    return codes % len(levels), levels
+
+
+def _categories(column: pd.Series, codes: np.ndarray, levels: np.ndarray) -> pd.Series:
+    texts = [None if level in GAPS[:2] else level for level in levels]
+    if all(text is None or text.lower() in _FLAGS for text in texts):
+        texts = [text and text.lower() for text in texts]
+    return pd.Series(pd.Categorical(texts)[codes], column.index, name=column.name)
+
+
+def _numbers(name: object, levels: np.ndarray, present: np.ndarray, decimal: str | None) -> np.ndarray:
+    first = np.array([number(level, decimal or ".") for level in levels])
+    if decimal and not np.isnan(first[present]).any():
+        return first
+    second = np.array([number(level, "." if decimal == "," else ",") for level in levels])
+    unread = [np.isnan(each[present]).sum() for each in (first, second)]
+    if unread == [0, 0] and (differs := present & (first != second)).any():
+        raise InputError(
+            f"In column {name!r}, {levels[differs][0]!r} could have a decimal mark or a thousands mark. "
+            "Say which with --decimal ',' or --decimal '.'."
+        )
+    return first if unread[0] <= unread[1] else second
+
+
+def _dates(name: object, levels: np.ndarray, present: np.ndarray) -> np.ndarray | None:
+    texts = levels[present]
+    if not all(_DATE.fullmatch(text) for text in texts):
+        return None
+    with warnings.catch_warnings(action="ignore"):  # pandas warns when the day cannot come where it was told
+        formats = {guess_datetime_format(texts[0], dayfirst=first) for first in (False, True)}
+    if texts[0][:4].isdecimal():
+        formats = {"ISO8601"}
+    shown = np.where(present, levels, None)
+    tried = [pd.to_datetime(shown, format=each, errors="coerce", utc=True) for each in formats if each]
+    readings = [each.tz_localize(None).to_numpy() for each in tried if each[present].notna().all()]
+    if len(readings) > 1 and (readings[0][present].argsort() != readings[1][present].argsort()).any():
+        raise InputError(
+            f"In column {name!r}, dates such as {texts[0]!r} could have the day or the month first. "
+            "Write them as 2024-01-31."
+        )
+    return readings[0] if readings else None
+
+
+def _near_twins(name: object, levels: np.ndarray) -> list[str]:
+    """Spellings are never merged, since `Aa` and `AA` may really differ, but the user should know."""
+    seen: dict[str, str] = {}
+    for level in levels:
+        key = unicodedata.normalize("NFKC", level).casefold().rstrip(".")
+        if seen.setdefault(key, level) != level and key not in _FLAGS:
+            return [f"In column {name!r}, {seen[key]!r} and {level!r} count as different categories."]
+    return []
