@@ -2,8 +2,10 @@
 
 from fsframe.component import Component
 from fsframe.hooks import hookimpl
+from fsframe.search.best_accuracy import BestAccuracy
+from fsframe.search.shortlist import Shortlist
 
 
 @hookimpl
 def fsframe_components() -> list[type[Component]]:
-    return []
+    return [BestAccuracy, Shortlist]

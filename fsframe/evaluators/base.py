@@ -1,0 +1,81 @@
+"""What an evaluator is."""
+
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, ClassVar, Literal
+
+import attrs
+import numpy as np
+
+from fsframe.component import Component
+from fsframe.errors import InputError, unknown
+from fsframe.evaluators.folds import check_cv
+from fsframe.evaluators.split import Split
+from fsframe.validation import Range
+
+RowCap = Annotated[int, Range(10)] | None
+
+
+@attrs.frozen(kw_only=True)
+class Evaluator(Component):
+    """Scores a subset of columns by how well a model predicts from it. A subclass gives `model`."""
+
+    kind: ClassVar[str] = "evaluator"
+
+    cv: Any = 5
+    scoring: str | Callable[..., float] | None = None
+    scale: Literal["std", "minmax", "none"] = "std"
+    max_rows: RowCap = None
+
+    def __attrs_post_init__(self) -> None:
+        super().__attrs_post_init__()
+        check_cv(self.cv, "evaluator.cv")
+        if isinstance(self.scoring, str):
+            from sklearn.metrics import get_scorer_names
+
+            if self.scoring not in get_scorer_names():
+                raise unknown("value of evaluator.scoring", self.scoring, get_scorer_names())
+
+    def model(self, task: str) -> Any:
+        """A new, unfitted scikit-learn model for "classification" or "regression"."""
+        raise NotImplementedError(f"The evaluator {self.name!r} must define model(task).")
+
+    def fit(self, split: Split, columns: Sequence[int]) -> tuple[Any, np.ndarray]:
+        """A model fitted on the training rows, and the inputs that it takes for the test rows."""
+        train, test = split.matrices(columns, self.scale)
+        return seeded(self.model(split.target.task), split.seed).fit(train, split.y_train), test
+
+    def score(self, split: Split, columns: Sequence[int]) -> float:
+        """The score on the test rows, larger being better. NaN where these rows leave it undefined."""
+        from sklearn import config_context
+        from sklearn.dummy import DummyClassifier
+
+        split = split.capped(self.max_rows)
+        with config_context(assume_finite=True):
+            if split.target.categorical and split.y_train.min() == split.y_train.max():
+                blank = np.zeros((len(split.target.values), 1))  # most models refuse a single class
+                model, test = DummyClassifier().fit(blank[split.train], split.y_train), blank[split.test]
+            else:
+                model, test = self.fit(split, columns)
+            return self._measure(model, test, split)
+
+    def _measure(self, model: Any, test: np.ndarray, split: Split) -> float:
+        from sklearn.metrics import get_scorer
+
+        if split.target.categorical and self.scoring in (None, "accuracy"):
+            return float(np.mean(model.predict(test) == split.y_test))  # a scorer costs more than a small fit
+        try:
+            return float(get_scorer(self.scoring or "r2")(model, test, split.y_test))
+        except (ValueError, AttributeError) as error:
+            sides = (split.y_train, split.y_test)
+            if split.target.categorical and min(len(np.unique(y)) for y in sides) < len(split.target.classes):
+                return np.nan
+            raise InputError(
+                f"The evaluator {self.name!r} cannot give scoring={self.scoring!r}: {error}"
+            ) from error
+
+
+def seeded(model: Any, seed: int | None) -> Any:
+    """The model with every unset `random_state` set, so that a run repeats."""
+    settings = model.get_params() if hasattr(model, "get_params") else {}
+    unset = {key: seed for key, value in settings.items() if key.endswith("random_state") and value is None}
+    return model.set_params(**unset) if unset else model

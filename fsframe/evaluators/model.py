@@ -1,0 +1,41 @@
+"""Any scikit-learn model as an evaluator."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import attrs
+import numpy as np
+
+from fsframe.errors import InputError
+from fsframe.evaluators.base import Evaluator, seeded
+from fsframe.evaluators.split import Split
+
+
+@attrs.frozen
+class ModelEvaluator(Evaluator):
+    """A scikit-learn classifier, regressor or pipeline. The given object is cloned, never fitted."""
+
+    name: ClassVar[str] = "model"
+
+    model: Any = attrs.field()
+
+    def __attrs_post_init__(self) -> None:
+        super().__attrs_post_init__()
+        if isinstance(self.model, type) or not all(hasattr(self.model, m) for m in ("fit", "predict")):
+            raise InputError(
+                f"evaluator.model must be a model object with fit and predict, not {self.model!r}."
+            )
+
+    @property
+    def needs(self) -> tuple[str, ...]:  # type: ignore[override]
+        from sklearn.base import is_classifier, is_regressor
+
+        if not hasattr(self.model, "__sklearn_tags__"):
+            return ()
+        return ("classification",) * is_classifier(self.model) + ("regression",) * is_regressor(self.model)
+
+    def fit(self, split: Split, columns: Sequence[int]) -> tuple[Any, np.ndarray]:
+        from sklearn.base import clone
+
+        train, test = split.matrices(columns, self.scale)
+        return seeded(clone(self.model, safe=False), split.seed).fit(train, split.y_train), test
