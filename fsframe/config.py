@@ -1,5 +1,6 @@
 """Settings to and from plain data: a TOML or JSON file, a mapping, or a saved result."""
 
+import contextlib
 import json
 import math
 import os
@@ -9,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import attrs
-import numpy as np
 
 from fsframe import result
 from fsframe.component import KINDS, Component
@@ -28,8 +28,11 @@ def load(source: str | os.PathLike[str] | Mapping[str, Any]) -> Settings:
     """The settings in a config or a saved result, given as a path or a mapping."""
     data = source if isinstance(source, Mapping) else read(source)
     data = dict(result.config_of(data) if result.is_result(data) else data)
-    if isinstance(pairs := data.get("class_weight"), list) and all(np.shape(each) == (2,) for each in pairs):
-        data["class_weight"] = dict(pairs)
+    if isinstance(data.get("class_weight"), list):
+        with contextlib.suppress(
+            TypeError, ValueError
+        ):  # anything but pairs is refused with the other settings
+            data["class_weight"] = dict(data["class_weight"])
     return Settings.from_mapping(_resolved(Settings, data))
 
 

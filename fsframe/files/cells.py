@@ -11,7 +11,7 @@ from pandas.tseries.api import guess_datetime_format
 
 from fsframe.errors import InputError
 from fsframe.files.names import tidy
-from fsframe.files.numerals import GAPS, is_gap, number
+from fsframe.files.numerals import GAPS, is_gap, is_number, number, two_readings
 
 _DATE = re.compile(
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?[ -][A-Za-z]{3,9}[ -]\d{4}"
@@ -71,16 +71,15 @@ def _categories(column: pd.Series, codes: np.ndarray, levels: np.ndarray) -> pd.
 
 
 def _numbers(name: object, levels: np.ndarray, present: np.ndarray, decimal: str | None) -> np.ndarray:
+    if len(levels) > 1000 and not any(map(is_number, levels[:: len(levels) // 100])):
+        return np.full(len(levels), np.nan)  # a million names need not each be tried as a number
     first = np.array([number(level, decimal or ".") for level in levels])
     if decimal and not np.isnan(first[present]).any():
         return first
     second = np.array([number(level, "." if decimal == "," else ",") for level in levels])
     unread = [np.isnan(each[present]).sum() for each in (first, second)]
     if unread == [0, 0] and (differs := present & (first != second)).any():
-        raise InputError(
-            f"In column {name!r}, {levels[differs][0]!r} could have a decimal mark or a thousands mark. "
-            "Say which with --decimal ',' or --decimal '.'."
-        )
+        raise InputError(f"In column {name!r}, {two_readings(levels[differs][0])}")
     return first if unread[0] <= unread[1] else second
 
 
@@ -92,7 +91,7 @@ def _dates(name: object, levels: np.ndarray, present: np.ndarray) -> np.ndarray 
         formats = {guess_datetime_format(texts[0], dayfirst=first) for first in (False, True)}
     if texts[0][:4].isdecimal():
         formats = {"ISO8601"}
-    shown = np.where(present, levels, None)
+    shown = np.where(present, levels, "")
     tried = [pd.to_datetime(shown, format=each, errors="coerce", utc=True) for each in formats if each]
     readings = [each.tz_localize(None).to_numpy() for each in tried if each[present].notna().all()]
     if len(readings) > 1 and (readings[0][present].argsort() != readings[1][present].argsort()).any():

@@ -61,7 +61,7 @@ def read_dataset(
 ) -> Dataset:
     """Read a file of any known format. Columns are given by name, position from 1 or glob pattern."""
     target = None if target is None else str(target)
-    request = Request(path, target, encoding, separator, decimal, sheet)
+    request = Request(os.fspath(path), target, encoding, separator, decimal, sheet)
     return split(read_source(request), request.label, target, drop, categorical)
 
 

@@ -11,9 +11,9 @@ import attrs
 import pandas as pd
 
 from fsframe.errors import InputError
-from fsframe.files.layout import HEAD_ROWS, Rows, locate, trim
+from fsframe.files.layout import COLUMNS_SAMPLED, HEAD_ROWS, Rows, locate, trim
 from fsframe.files.names import column_names, folded
-from fsframe.files.numerals import GAPS, decimal_mark
+from fsframe.files.numerals import GAPS, decimal_mark, is_number, two_readings
 from fsframe.files.source import Request, Source
 
 # In order of preference: the cells between tabs or semicolons often hold commas, and seldom the reverse.
@@ -31,8 +31,7 @@ def read_delimited(request: Request) -> Source:
     if not sample:
         raise InputError("It has no data rows.")
     names = column_names(_fitted(header, sample) if header else [""] * len(sample[0]))
-    cells = (cell for row in sample for cell in row[:200])
-    decimal = request.decimal or decimal_mark(cells) or ("." if separator == "," else None)
+    decimal = request.decimal or _decimal(sample, separator)
     body = _Body(request, separator, start, names)
     frame = trim(body.typed(decimal or "."), notes)
 
@@ -77,6 +76,16 @@ def _beside_landmark(landmark: str | None, lines: list[str]) -> str:
         if key in line.casefold() and key in (folded(c).strip('"') for c in re.split("[\t;,|]", line)):
             return "".join(each for each in "\t;,|" if each in line)
     return ""
+
+
+def _decimal(sample: Rows, separator: str) -> str | None:
+    cells = [cell for row in sample for cell in row[:COLUMNS_SAMPLED]]
+    mark = decimal_mark(cells) or ("." if separator == "," else None)
+    if mark is None and separator == ";":  # as likely to come from a country where 1.234 is a thousand
+        for cell in cells:
+            if "." in cell and is_number(cell):
+                raise InputError(two_readings(cell))
+    return mark
 
 
 def _records(lines: Iterable[str], separator: str) -> Any:

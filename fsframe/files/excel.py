@@ -16,7 +16,7 @@ def read_excel(request: Request) -> Source:
     with request.binary() as stream:
         book = calamine.CalamineWorkbook.from_filelike(stream)
     sheet = _choose_sheet(book, request)
-    rows = book.get_sheet_by_name(sheet).to_python()
+    rows = book.get_sheet_by_name(sheet, load_merged_cells=False).to_python()
     notes: list[str] = []
     header, start = locate(_head(rows), request.landmark, notes)
     names = column_names(header or [""] * len(rows[0]))
@@ -43,7 +43,7 @@ def _choose_sheet(book: Any, request: Request) -> str:
         return book.sheet_names[0]
     used = []
     for name in book.sheet_names:
-        head = _head(book.get_sheet_by_name(name).to_python(nrows=HEAD_ROWS))
+        head = _head(book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=HEAD_ROWS))
         if request.landmark and any(folded(request.landmark) in map(folded, row) for row in head):
             return name
         used += [name] if head else []

@@ -10,7 +10,7 @@ from fsframe.files.names import folded, numbered
 from fsframe.files.numerals import is_gap, is_number
 
 HEAD_ROWS = 60
-_COLUMNS_SAMPLED = 200
+COLUMNS_SAMPLED = 200
 
 Rows = list[list[str]]
 
@@ -28,6 +28,8 @@ def locate(head: Rows, landmark: str | None, notes: list[str]) -> tuple[list[str
         width = statistics.mode(len(head[i]) for i in full)
         start = next(i for i in full if len(head[i]) >= width - 1)
         has_header = _is_header(head[start], [head[i] for i in full if i > start])
+        while not has_header and start and _is_gappy_data(head[start - 1], width):
+            start -= 1
     if above := sum(map(bool, filled[:start])):
         notes.append(f"Skipped {above} line(s) above the table.")
     if not has_header:
@@ -52,6 +54,11 @@ def trim(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     return frame if (end, width) == frame.shape else frame.iloc[rows[:end], :width]
 
 
+def _is_gappy_data(row: list[str], width: int) -> bool:
+    """Such a row has as few cells as a title, but starts with a number."""
+    return len(row) == width and is_number(next(filter(None, row), ""))
+
+
 def _is_remark(frame: pd.DataFrame, row: int) -> bool:
     first = frame.iloc[:, 0]
     cell = first.iloc[row]
@@ -73,7 +80,7 @@ def _is_header(first: list[str], below: Rows) -> bool:
         return True  # as pandas writes columns that have no names
     like_data = False
     columns = range(len(first))
-    for j in {*columns[:_COLUMNS_SAMPLED], *columns[-_COLUMNS_SAMPLED:]}:
+    for j in {*columns[:COLUMNS_SAMPLED], *columns[-COLUMNS_SAMPLED:]}:
         cells = [row[j] for row in below if j < len(row) and not is_gap(row[j])]
         if is_number(first[j]) or first[j] in cells:
             like_data = True

@@ -54,6 +54,10 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     return None if not votes else "." if votes > 0 else ","
 
 
+def two_readings(text: str) -> str:
+    return f"{text!r} could have a decimal or a thousands mark. Give --decimal ',' or --decimal '.'."
+
+
 def _undecorated(text: str) -> str:
     text = unicodedata.normalize("NFKC", text).replace("\u2212", "-").strip(_UNITS)
     if text.startswith("(") and text.endswith(")"):

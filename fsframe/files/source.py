@@ -24,7 +24,7 @@ COMPRESSIONS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.
 class Request:
     """A file, or "-" for standard input, with what the user said about it."""
 
-    path: str = attrs.field(converter=os.fspath)
+    path: str
     landmark: str | None = None  # a column's name, which tells the header from the lines above it
     encoding: str | None = None
     separator: str | None = None
