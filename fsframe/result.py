@@ -17,6 +17,7 @@ _REQUIRED = {"selected": list, "config": Mapping, "data": Mapping, "column_kinds
 
 def build(selection: "Selection", config: Mapping[str, Any], data: Mapping[str, Any]) -> dict[str, Any]:
     """The result as plain data. `data` says which file was read, and how."""
+    kinds = selection.column_kinds
     return _strict(
         {
             "format_version": FORMAT_VERSION,
@@ -29,8 +30,8 @@ def build(selection: "Selection", config: Mapping[str, Any], data: Mapping[str, 
             "data": data,
             "config": config,
             "trace": selection.trace.to_records(),
-            "column_kinds": dict(selection.column_kinds),
-            "relevance": dict(zip(selection.column_kinds, selection.relevance.tolist(), strict=True)),
+            "column_kinds": kinds,
+            "relevance": dict(zip(kinds, selection.relevance.tolist(), strict=True)),
         }
     )
 

@@ -11,6 +11,9 @@ import xlsxwriter
 
 from fsframe.errors import InputError
 from fsframe.files import read_dataset
+from fsframe.files.dataset import split
+from fsframe.files.parquet import read_parquet_lazily
+from fsframe.files.source import Request
 from fsframe.table import as_table
 
 ARFF = "% note\n@RELATION r\n@attribute 'a b' numeric\n@attribute kind {0,1}\n@attribute c {no,yes}\n@data\n"
@@ -115,3 +118,12 @@ def test_files_as_published(data_folder, name, options, shape, classes):
 def test_none_in_ames_is_a_category(data_folder):
     X = read_dataset(data_folder / "ames.csv.gz", "target").X
     assert ((X["Mas Vnr Type"] == "None").sum(), X.isna().sum().sum()) == (1752, 13997)
+
+
+def test_lazy_parquet_leaves_out_unlabelled_rows(tmp_path, mixed):
+    X, y = mixed
+    X.assign(label=y.mask(y.index < 7)).to_parquet(tmp_path / "data.parquet")
+    source = read_parquet_lazily(Request(str(tmp_path / "data.parquet")))
+    data = split(source, "data", "label", ["noise"], [])
+    assert (data.n_rows, data.n_unlabelled) == (293, 7)
+    assert (data.X.compute().shape, data.y.compute().tolist()) == ((293, 5), y[7:].tolist())

@@ -1,0 +1,59 @@
+"""The command line. Commands import NumPy and pandas only when they run, so that help is quick."""
+
+import importlib
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from fsframe import __version__
+from fsframe.cli.terminal import printable, say
+from fsframe.errors import InputError, unknown
+
+_MODULES = {"select": "select", "compare": "compare", "apply": "apply", "list": "components"}
+
+
+class _Mistake(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in _MODULES:
+            return getattr(importlib.import_module(f"fsframe.cli.{_MODULES[cmd_name]}"), _MODULES[cmd_name])
+        if ctx.resilient_parsing:
+            return None
+        raise unknown("command", cmd_name, _MODULES)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:  # the reader left, as `head` does, and click ends quietly
+            raise
+        except (InputError, OSError) as error:
+            raise _Mistake(printable(_message(error))) from None
+        except KeyboardInterrupt:
+            say("Interrupted.")
+            ctx.exit(130)
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    return str(error)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="fsframe")
+def cli() -> None:
+    """Find the columns of a table that tell the most about a target.
+
+    Try: fsframe select --demo wine
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    cli.main(arguments, prog_name="fsframe")
