@@ -1,4 +1,4 @@
-"""Naive Bayes for mixed columns. A column's evidence is worked out once per split; a subset only adds it up."""
+"""Naive Bayes for mixed columns. Each column's evidence is found once per split, and subsets add it up."""
 
 import functools
 from collections.abc import Sequence
@@ -49,7 +49,7 @@ def _counted(codes: np.ndarray, labels: np.ndarray) -> np.ndarray:
     train, test = codes[: len(labels)], codes[len(labels) :]
     counts = np.zeros((codes.max() + 1, labels.max() + 1))
     np.add.at(counts, (train, labels), 1)
-    seen = counts.any(axis=1)
+    seen = counts.sum(axis=1) > 0
     # A level that training never saw says nothing; smoothing would have it favour the rarest class.
     return np.log((counts[test] + 1) / (counts.sum(axis=0) + seen.sum())) * seen[test, None]
 

@@ -42,7 +42,7 @@ class Svm(Evaluator):
 
 
 def _rbf(rows: np.ndarray, train: np.ndarray) -> np.ndarray:
-    """scikit-learn's RBF kernel with gamma="scale". The norms ride along in the product, to save two passes."""
+    """scikit-learn's RBF kernel with gamma="scale". The norms join the product, to save two passes."""
     gamma = 1 / (train.shape[1] * train.var() or 1.0)
     left = np.column_stack([2 * rows, -(rows**2).sum(axis=1), -np.ones(len(rows))])
     right = np.column_stack([train, np.ones(len(train)), (train**2).sum(axis=1)])

@@ -28,7 +28,7 @@ class Split:
         self._kept: dict[Hashable, Any] = {}
 
     def once(self, key: Hashable, compute: Callable[[], Any]) -> Any:
-        """Remember a result for this split. Threads that race compute the same value, so no lock is needed."""
+        """Remember a result for this split. Racing threads compute the same value, so there is no lock."""
         if key not in self._kept:
             self._kept[key] = compute()
         return self._kept[key]

@@ -27,7 +27,7 @@ class BestAccuracy(Search):
 
     name: ClassVar[str] = "best_accuracy"
 
-    evaluator: Any = attrs.field(default="svm", converter=registry.builder("evaluator"))
+    evaluator: Any = attrs.field(default="svm", converter=registry.builder("evaluator"))  # type: ignore[misc]
     patience: Annotated[int, Range(1)] | None = 10
     rule: Literal["best", "one_se"] = "best"
 
@@ -59,7 +59,12 @@ class BestAccuracy(Search):
 
 def shortest_near_best(steps: Sequence[Step], margin: float = 0.0) -> int:
     """The length of the shortest prefix whose accuracy is within `margin` of the best."""
-    scores = {size: step.accuracy for size, step in enumerate(steps, 1) if step.accuracy is not None}
+    scores: dict[int, float] = {}
+    for size, step in enumerate(steps, 1):
+        if scores and (step.note or "").endswith("row number"):  # its accuracy is a leak, not a gain
+            break
+        if step.accuracy is not None:
+            scores[size] = step.accuracy
     bar = max(scores.values()) - margin - ROUNDING
     return next(size for size, score in scores.items() if score >= bar)
 

@@ -3,9 +3,10 @@
 from fsframe.component import Component
 from fsframe.hooks import hookimpl
 from fsframe.search.best_accuracy import BestAccuracy
+from fsframe.search.forward import Forward
 from fsframe.search.shortlist import Shortlist
 
 
 @hookimpl
 def fsframe_components() -> list[type[Component]]:
-    return [BestAccuracy, Shortlist]
+    return [Forward, BestAccuracy, Shortlist]

@@ -20,7 +20,7 @@ class Shortlist(Search):
 
     name: ClassVar[str] = "shortlist"
 
-    evaluator: Any = attrs.field(default="svm", converter=registry.builder("evaluator"))
+    evaluator: Any = attrs.field(default="svm", converter=registry.builder("evaluator"))  # type: ignore[misc]
     size: Annotated[int, Range(1)] = 8
     patience: Annotated[int, Range(1)] | None = 5
 
