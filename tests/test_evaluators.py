@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import load_wine
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.naive_bayes import CategoricalNB, GaussianNB
@@ -174,6 +175,13 @@ def test_impossible_folds(cv, groups, message, mixed):
 def test_bad_settings(spec, message, mixed):
     with pytest.raises(InputError, match=message):
         mean_score(spec, *mixed, [1])
+
+
+def test_a_users_model_is_cloned_seeded_and_kept_to_one_core(mixed):
+    given = make_pipeline(RandomForestClassifier(3, n_jobs=-1))
+    fitted = build("evaluator", given).fit(splits(*mixed)[0], [1])[0][-1]
+    assert (fitted.random_state, fitted.n_jobs) == (0, 1)
+    assert (given[-1].random_state, given[-1].n_jobs) == (None, -1)
 
 
 def test_one_method_makes_an_evaluator(mixed):

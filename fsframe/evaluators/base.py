@@ -42,7 +42,7 @@ class Evaluator(Component):
     def fit(self, split: Split, columns: Sequence[int]) -> tuple[Any, np.ndarray]:
         """A model fitted on the training rows, and the inputs that it takes for the test rows."""
         train, test = split.matrices(columns, self.scale)
-        return seeded(self.model(split.target.task), split.seed).fit(train, split.y_train), test
+        return repeatable(self.model(split.target.task), split.seed).fit(train, split.y_train), test
 
     def score(self, split: Split, columns: Sequence[int]) -> float:
         """The score on the test rows, larger being better. NaN where these rows leave it undefined."""
@@ -74,8 +74,9 @@ class Evaluator(Component):
             ) from error
 
 
-def seeded(model: Any, seed: int | None) -> Any:
-    """The model with every unset `random_state` set, so that a run repeats."""
+def repeatable(model: Any, seed: int | None) -> Any:
+    """The model with every unset `random_state` set, and on one core, since folds run side by side."""
     settings = model.get_params() if hasattr(model, "get_params") else {}
     unset = {key: seed for key, value in settings.items() if key.endswith("random_state") and value is None}
-    return model.set_params(**unset) if unset else model
+    changes = unset | {key: 1 for key, value in settings.items() if key.endswith("n_jobs") and value}
+    return model.set_params(**changes) if changes else model

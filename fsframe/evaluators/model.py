@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from fsframe.errors import InputError
-from fsframe.evaluators.base import Evaluator, seeded
+from fsframe.evaluators.base import Evaluator, repeatable
 from fsframe.evaluators.split import Split
 
 
@@ -38,4 +38,4 @@ class ModelEvaluator(Evaluator):
         from sklearn.base import clone
 
         train, test = split.matrices(columns, self.scale)
-        return seeded(clone(self.model, safe=False), split.seed).fit(train, split.y_train), test
+        return repeatable(clone(self.model, safe=False), split.seed).fit(train, split.y_train), test

@@ -1,6 +1,6 @@
 """Forward selection by a model that only has to try the criterion's best few candidates."""
 
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 import attrs
 
@@ -21,7 +21,7 @@ class Shortlist(Search):
     name: ClassVar[str] = "shortlist"
 
     evaluator: Any = attrs.field(default="svm", converter=registry.builder("evaluator"))  # type: ignore[misc]
-    size: Annotated[int, Range(1)] = 8
+    size: Annotated[int, Range(1)] | Literal["auto"] = "auto"
     patience: Annotated[int, Range(1)] | None = 5
 
     def run(self, walk: "Walk") -> tuple[int, str]:
@@ -44,7 +44,9 @@ class Shortlist(Search):
         return len(walk.steps) >= shortest_near_best(walk.steps) + self.patience
 
     def _extend(self, walk: "Walk", folds: CrossValidation) -> bool:
-        if leaders := walk.leaders(self.size):
+        # A twelfth of the columns needs under a tenth of the fits of trying them all.
+        size = min(max(walk.available // 12, 8), 64) if self.size == "auto" else self.size
+        if leaders := walk.leaders(size):
             scores = folds.scores([[*walk.picks, leader.column] for leader in leaders])
             bar = max(mean for mean, _ in scores) - ROUNDING  # among equals, the criterion decides
             leader, score = next(pair for pair in zip(leaders, scores, strict=True) if pair[1][0] >= bar)
