@@ -1,0 +1,150 @@
+"""One run of `fsframe compare`: from the options as typed to printed tables and written files."""
+
+import json
+import sys
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+import click
+import pandas as pd
+
+from fsframe import config
+from fsframe.cli import terminal
+from fsframe.errors import InputError
+from fsframe.files import atomic_write, read_dataset
+from fsframe.files.names import find
+from fsframe.study.protocol import Protocol
+from fsframe.study.report import check_report, write_report
+from fsframe.study.results import NOT_HELD_OUT, Comparison
+from fsframe.table import as_table
+
+_PRINTED = ("summary", "overall", "friedman")
+_TOO_WIDE_TO_PRINT = ["best_std", "best_share", "kept_std", "kuncheva"]
+
+
+@attrs.frozen
+class Command:
+    options: Mapping[str, Any]
+
+    def run(self) -> None:
+        options = self.options
+        protocol, files = self._protocol()
+        output = Path(options["output"]) if options["output"] else None
+        if output:
+            output.mkdir(parents=True, exist_ok=True)
+        if report := options["report"]:
+            check_report(report, *files.values(), *filter(None, [options["study"]]))
+        target = options["target"] or protocol.target
+        results = protocol.run(
+            {name: self._read(path, target) for name, path in files.items()}, self._changed
+        )
+        self._print(results)
+        if output:
+            _write_frames(output, results)
+            terminal.say(f"Wrote the tables to {output}.")
+        if report:
+            write_report(report, protocol.title, results)
+            terminal.say(f"Wrote {report}.")
+
+    def _protocol(self) -> tuple[Protocol, Mapping[str, str | Path]]:
+        options, paths = self.options, self.options["files"]
+        if options["study"]:
+            protocol = Protocol.load(options["study"]).narrowed(
+                _list(options["parts"]), _list(options["tables"])
+            )
+            return protocol, protocol.files(paths[0])
+        stems = [Path(path).name.partition(".")[0] for path in paths]
+        files = dict(zip(stems if len(set(stems)) == len(stems) else paths, paths, strict=True))
+        return Protocol("Comparison of feature selectors", None, {"": {"tables": list(files)}}), files
+
+    def _read(self, path: str | Path, target: str | None) -> tuple[Any, ...]:
+        how = {
+            key: self.options[key]
+            for key in ("drop", "categorical", "encoding", "separator", "decimal", "sheet")
+        }
+        data = read_dataset(path, target, **how)
+        terminal.say(data.summary())
+        table = as_table(data.X, data.categorical)
+        if self.options["groups"] is None:
+            return table, data.y
+        name = find(self.options["groups"], data.source.names, f"column of groups in {data.label}:")
+        if name not in data.names or len(data.names) == 1:
+            raise InputError(
+                f"--groups cannot be {name!r}, which is the target, dropped, or the only column."
+            )
+        position = data.names.index(name)
+        others = [j for j in range(table.n_columns) if j != position]
+        return table.take(others), data.y, table.column(position).values
+
+    def _changed(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        """A part's arguments with the flags laid over them."""
+        options = self.options
+        flags = {key: options[key] for key in ("repeats", "task", "resume", "n_jobs", "random_state")}
+        flags |= {key: _value(options[key]) for key in ("picks", "cv") if options[key] is not None}
+        flags |= {key: _list(options[key]) or None for key in ("methods", "evaluators")}
+        if options["sweep"] is not None:
+            key, equals, values = options["sweep"].partition("=")
+            if not equals:
+                raise InputError(f"--sweep takes SETTING=VALUES, such as delta=0.1,0.2, not {key!r}.")
+            flags["sweep"] = {key: [_value(each) for each in _list([values])]}
+        if isinstance(flags.get("picks"), str) and "," in options["picks"]:
+            flags["picks"] = [_value(each) for each in _list([options["picks"]])]
+        arguments |= {key: value for key, value in flags.items() if value is not None}
+        if options["scoring"]:
+            arguments["evaluators"] = _with_scoring(arguments.get("evaluators"), options["scoring"])
+        settings = arguments.get("settings", {})
+        changes = [(key, options[key]) for key in ("estimator", "search") if options[key]]
+        for path, value in changes + [config.parse_assignment(each) for each in options["assignments"]]:
+            settings = config.override(settings, path, value)
+        return {**arguments, "settings": settings, "verbose": sys.stderr.isatty()}
+
+    def _print(self, results: Mapping[str, Comparison]) -> None:
+        for name, comparison in results.items():
+            if not comparison.held_out:
+                terminal.say(f"{name}: {NOT_HELD_OUT}" if name else NOT_HELD_OUT)
+        if self.options["form"] == "json":
+            parts = {name: _plain(each) for name, each in results.items()}
+            click.echo(json.dumps(parts.get("", parts), indent=2))
+            return
+        blocks = []
+        for name, comparison in results.items():
+            blocks += [f"== {terminal.printable(name)} =="] if name else []
+            blocks += [_text(frame) for key, frame in comparison.frames().items() if key in _PRINTED]
+        click.echo("\n\n".join(blocks))
+
+
+def _list(texts: Iterable[str]) -> list[str]:
+    return [item.strip() for text in texts for item in text.split(",") if item.strip()]
+
+
+def _value(text: str) -> Any:
+    return config.parse_assignment(f"value={text}")[1]
+
+
+def _with_scoring(evaluators: Any, scoring: str) -> Any:
+    from fsframe.study.methods import as_evaluators
+
+    if evaluators is None:
+        raise InputError("--scoring needs --evaluators, such as --evaluators svm.")
+    return {label: attrs.evolve(each, scoring=scoring) for label, each in as_evaluators(evaluators).items()}
+
+
+def _plain(comparison: Comparison) -> dict[str, Any]:
+    frames = {
+        name: json.loads(frame.to_json(orient="records")) for name, frame in comparison.frames().items()
+    }
+    return {"held_out": comparison.held_out, "measure": comparison.measure, **frames}
+
+
+def _text(frame: pd.DataFrame) -> str:
+    frame = frame.drop(columns=_TOO_WIDE_TO_PRINT, errors="ignore").dropna(axis=1, how="all")
+    return terminal.table(list(frame), frame.astype(object).where(frame.notna(), None).to_numpy().tolist())
+
+
+def _write_frames(folder: Path, results: Mapping[str, Comparison]) -> None:
+    for part, comparison in results.items():
+        for name, frame in comparison.frames().items():
+            with atomic_write(folder / (f"{part}-{name}.csv" if part else f"{name}.csv")) as draft:
+                frame.to_csv(draft, index=False)

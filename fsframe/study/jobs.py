@@ -1,0 +1,146 @@
+"""The two units of work: rank the columns on training rows, and score subsets on test rows.
+
+Both return plain data, which can cross processes and be stored.
+"""
+
+import contextlib
+import time
+from collections.abc import Sequence
+from typing import Any, TypedDict
+
+import attrs
+import numpy as np
+
+from fsframe.errors import InputError
+from fsframe.evaluators.base import Evaluator, repeatable
+from fsframe.evaluators.crossval import one_native_thread
+from fsframe.evaluators.encoding import filled, scaled
+from fsframe.evaluators.split import Split
+from fsframe.selection import select
+from fsframe.settings import Settings
+from fsframe.study.methods import Method
+from fsframe.study.problems import Problem
+from fsframe.table import Table, Target, positions
+
+_warmed: set[tuple[type, type]] = set()
+
+
+class Ranking(TypedDict):
+    """Columns, best first. The method keeps the first `kept`; the first `unordered` have no order."""
+
+    order: list[int]
+    kept: int
+    unordered: int
+    seconds: float
+    inner_score: float | None
+    trace: list[dict[str, Any]]
+
+
+def subset(ranking: Ranking, count: int | None) -> tuple[int, ...] | None:
+    """The first `count` picks, or as many as there are. None asks for those that the method keeps."""
+    count = ranking["kept"] if count is None else count
+    return tuple(sorted(ranking["order"][:count])) if count >= ranking["unordered"] else None
+
+
+def rank(problem: Problem, split: int | None, method: Method, seed: int | None) -> Ranking:
+    table, target, groups = problem.training(split)
+    if target.values.min() == target.values.max():  # nothing to learn, so any column does as well as another
+        return Ranking(order=[0], kept=1, unordered=0, seconds=0.0, inner_score=None, trace=[])
+    try:
+        with one_native_thread():
+            if isinstance(method.how, Settings):
+                return _our_ranking(table, target, groups, _asked(method.how, problem))
+            return _their_ranking(table, target, method.how, seed)
+    except ValueError as error:
+        raise InputError(f"{method.label} failed on {problem.name}: {error}") from error
+
+
+def score(
+    problem: Problem,
+    split: int,
+    wanted: Sequence[tuple[Evaluator, Sequence[Sequence[int]]]],
+    seed: int | None,
+) -> list[list[float]]:
+    """For each evaluator, the score of each of its subsets."""
+    rows = Split(problem.table.column, problem.target, *problem.folds[split], seed)
+    with one_native_thread():
+        return [[e.score(rows, each) if each else np.nan for each in subsets] for e, subsets in wanted]
+
+
+def _asked(settings: Settings, problem: Problem) -> Settings:
+    """One thread, since splits run side by side, and a ranking long enough for every count."""
+    changes: dict[str, Any] = {"n_jobs": 1, "verbose": False, "warm_start": False}
+    if problem.counts and settings.search.name == "forward" and settings.n_features_to_select == "auto":
+        forced, barred = (
+            len(positions(getattr(settings, s), problem.table.names, s)) for s in ("include", "exclude")
+        )
+        changes["n_features_to_select"] = max(
+            min(problem.counts[-1], problem.table.n_columns - barred), forced, 1
+        )
+    return attrs.evolve(settings, **changes)
+
+
+def _our_ranking(table: Table, target: Target, groups: np.ndarray | None, settings: Settings) -> Ranking:
+    _warm_up(table, target, settings)
+    start = time.perf_counter()
+    selection = select(table, target, settings, groups)
+    seconds = time.perf_counter() - start
+    order = [int(column) for column in selection.selected]
+    trace = [{key: _plain(value) for key, value in step.items()} for step in selection.trace.to_records()]
+    inner = selection.trace[len(order) - 1].accuracy
+    return Ranking(order=order, kept=len(order), unordered=0, seconds=seconds, inner_score=inner, trace=trace)
+
+
+def _plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _warm_up(table: Table, target: Target, settings: Settings) -> None:
+    """Loads the compiled kernels on a few rows, so that the first method is not charged for it."""
+    if (key := (type(settings.estimator), type(settings.criterion))) in _warmed:
+        return
+    _warmed.add(key)
+    rows = np.unique(np.linspace(0, table.n_rows - 1, 60).astype(np.intp))
+    brief = Settings(settings.estimator, settings.criterion, n_features_to_select=3, n_jobs=1)
+    with contextlib.suppress(ValueError):  # a fault in the input shows again in the real fit
+        select(table.take_rows(rows).take(slice(20)), target.take(rows), brief)
+
+
+def _their_ranking(table: Table, target: Target, selector: Any, seed: int | None) -> Ranking:
+    from sklearn.base import clone
+
+    X = table.values
+    if not (table.sparse and np.isfinite(X.data).all()):
+        columns = (table.column(j).values for j in range(table.n_columns))
+        X = np.column_stack([filled(scaled(each, table.n_rows, "none"), table.n_rows) for each in columns])
+    selector = repeatable(clone(selector, safe=False), seed)
+    start = time.perf_counter()
+    selector.fit(X, target.values.astype(np.intp) if target.categorical else target.values)
+    seconds = time.perf_counter() - start
+    support = np.asarray(selector.get_support(), bool)
+    kept, merit = int(support.sum()), _merit(selector, support)
+    if merit is None:
+        order, unordered = np.flatnonzero(support), kept
+    else:
+        order, unordered = np.lexsort((-np.nan_to_num(merit, nan=-np.inf), ~support)), 0
+    return Ranking(
+        order=order.tolist(), kept=kept, unordered=unordered, seconds=seconds, inner_score=None, trace=[]
+    )
+
+
+def _merit(selector: Any, support: np.ndarray) -> np.ndarray | None:
+    """What a fitted scikit-learn selector thinks of each column, if it says."""
+    if np.shape(scores := getattr(selector, "scores_", ())) == support.shape:
+        return np.asarray(scores, float)
+    model = getattr(selector, "estimator_", None)
+    weights = getattr(model, "feature_importances_", getattr(model, "coef_", None))
+    if weights is None:
+        return None
+    weights = np.abs(np.atleast_2d(weights)).sum(axis=0)
+    if len(weights) == len(support):
+        return weights
+    if not hasattr(selector, "ranking_"):
+        return None
+    merit = -selector.ranking_.astype(float)  # elimination orders the dropped columns, and the model the rest
+    merit[support] = weights
+    return merit

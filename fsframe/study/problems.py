@@ -1,0 +1,93 @@
+"""The tables of a comparison, each with its splits and the counts of picks to score."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Literal
+
+import attrs
+import numpy as np
+
+from fsframe.errors import InputError, unknown
+from fsframe.evaluators.folds import Fold, check_cv, group_codes, make_folds
+from fsframe.table import Table, Target, as_table, as_target
+from fsframe.validation import Range, check_fields, check_value
+
+Count = Annotated[int, Range(1)]
+
+
+@attrs.frozen(eq=False)
+class Problem:
+    """One checked table. `counts` is None where each method chooses its own number of columns."""
+
+    name: str
+    table: Table
+    target: Target
+    groups: np.ndarray | None
+    folds: list[Fold]
+    counts: list[int] | None
+
+    def training(self, split: int | None) -> tuple[Table, Target, np.ndarray | None]:
+        """The training rows of a split, or all rows for None."""
+        if split is None:
+            return self.table, self.target, self.groups
+        rows = self.folds[split][0]
+        target = self.target.take(rows)
+        if target.categorical:  # a rare class may be absent, and classes are numbered without holes
+            present = tuple(target.classes[int(code)] for code in np.unique(target.values))
+            target = Target(target.codes().astype(np.float64), True, present)
+        return self.table.take_rows(rows), target, None if self.groups is None else self.groups[rows]
+
+
+@attrs.frozen(eq=False)
+class Design:
+    """How every table is split and scored. `picks` and `categorical` may be mappings by table name."""
+
+    picks: Any
+    cv: Any
+    repeats: Count
+    categorical: Any
+    task: Literal["auto", "classification", "regression"]
+    held_out: bool
+    random_state: Annotated[int, Range(0, 2**32 - 1)] | None
+
+    def __attrs_post_init__(self) -> None:
+        check_fields(self)
+        check_cv(self.cv, "cv")
+        if self.repeats > 1 and not np.isscalar(self.cv):
+            raise InputError("repeats needs cv to be a number of folds or a test share, not a splitter.")
+
+    def problems(self, X: Any, y: Any, groups: Any) -> list[Problem]:
+        if not isinstance(X, Mapping):
+            return [self._problem("table", X, y, groups)]
+        if y is not None or groups is not None or not X:
+            raise InputError("Give X and y, or only a mapping from names to (X, y) or (X, y, groups).")
+        problems = []
+        for name, parts in X.items():
+            if not isinstance(parts, tuple | list) or len(parts) not in (2, 3):
+                raise InputError(f"The table {name!r} must be given as (X, y) or (X, y, groups).")
+            try:
+                problems.append(self._problem(str(name), *parts))
+            except InputError as error:
+                raise InputError(f"{name}: {error}") from error
+        return problems
+
+    def _problem(self, name: str, X: Any, y: Any, groups: Any = None) -> Problem:
+        marked = self.categorical.get(name) if isinstance(self.categorical, Mapping) else self.categorical
+        table = as_table(X, marked)
+        target = as_target(y, table.n_rows, self.task)
+        codes = group_codes(groups, table.n_rows)
+        folds = make_folds(table, target, codes, self.cv, self.random_state, self.repeats)
+        return Problem(name, table, target, codes, folds, self._counts(name, table.n_columns))
+
+    def _counts(self, name: str, n_columns: int) -> list[int] | None:
+        if isinstance(self.picks, Mapping) and name not in self.picks:
+            raise unknown("table in picks", name, self.picks)
+        picks = self.picks[name] if isinstance(self.picks, Mapping) else self.picks
+        picks = picks.tolist() if isinstance(picks, np.ndarray) else picks
+        if isinstance(picks, Sequence) and not isinstance(picks, str) and picks:
+            for count in picks:
+                check_value("picks", count, Count)
+            return sorted({min(int(count), n_columns) for count in picks})
+        check_value("picks", picks, Count | Literal["all", "auto"])
+        if picks == "auto":
+            return None
+        return list(range(1, (n_columns if picks == "all" else min(picks, n_columns)) + 1))

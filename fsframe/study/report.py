@@ -1,0 +1,111 @@
+"""One self-contained HTML page for one or several comparisons."""
+
+import base64
+import importlib.resources
+import io
+import os
+import warnings
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+
+from fsframe.files import atomic_write, check_output
+from fsframe.files.source import optional
+from fsframe.study import plots
+from fsframe.study.outcome import Outcome
+from fsframe.study.results import NOT_HELD_OUT, Comparison
+
+
+def check_report(path: str | os.PathLike[str], *inputs: str | os.PathLike[str]) -> None:
+    """Fail now, rather than after the study has run."""
+    check_output(path, *inputs)
+    optional("jinja2", "plot")
+    optional("matplotlib", "plot")
+
+
+def write_report(path: str | os.PathLike[str], title: str, parts: Mapping[str, Comparison]) -> None:
+    check_report(path)
+    source = importlib.resources.files("fsframe.study").joinpath("report.html").read_text(encoding="utf-8")
+    template = optional("jinja2", "plot").Environment(autoescape=True, trim_blocks=True).from_string(source)
+    page = template.render(title=title, parts=[_part(name, each) for name, each in parts.items()])
+    with atomic_write(path) as draft:
+        draft.write_text(page, encoding="utf-8", errors="replace")
+
+
+def _part(name: str, comparison: Comparison) -> dict[str, Any]:
+    return {
+        "name": name,
+        "warning": None if comparison.held_out else NOT_HELD_OUT,
+        "measure": comparison.measure,
+        "overall": _cells(comparison.overall),
+        "friedman": _cells(comparison.friedman),
+        "tables": [_table(comparison, outcome) for outcome in comparison.outcomes],
+    }
+
+
+def _table(comparison: Comparison, outcome: Outcome) -> dict[str, Any]:
+    problem, summary = outcome.problem, comparison.summary
+    return {
+        "name": problem.name,
+        "shape": f"{problem.table.n_rows:,} rows, {problem.table.n_columns:,} columns, "
+        f"{problem.target.task}, {len(problem.folds)} splits",
+        "summary": _cells(summary[summary["table"] == problem.name].drop(columns="table")),
+        "figures": [(caption, _embedded(figure)) for caption, figure in _figures(comparison, outcome)],
+    }
+
+
+def _figures(comparison: Comparison, outcome: Outcome) -> Iterator[tuple[str, Any]]:
+    problem = outcome.problem
+    for evaluator in comparison.baseline["evaluator"].unique():
+        if comparison.swept is not None:
+            yield f"Score against {comparison.swept}.", plots.sweep(comparison, problem.name, evaluator)
+        else:
+            caption = "Score against picks. Bands are one standard deviation over the splits."
+            yield caption, plots.scores(comparison, problem.name, evaluator)
+    if comparison.swept is not None:
+        return
+    if comparison.held_out and (comparison.frequency["table"] == problem.name).any():
+        yield "How often each column was picked.", plots.frequency(comparison, problem.name)
+    summary = comparison.summary[comparison.summary["table"] == problem.name]
+    leaders = summary.groupby("method", sort=False)[comparison.measure].mean().sort_values(ascending=False)
+    if (method := next((m for m in leaders.index if outcome.rankings[m][0]["trace"]), None)) is not None:
+        ranking = outcome.rankings[method][0]
+        where = "in the first split" if comparison.held_out else "on all rows"
+        yield f"The fit of {method} {where}, step by step.", plots.trace(ranking["trace"])
+        figure = plots.redundancy(problem.table, problem.target, ranking["order"][:12])
+        yield "Relevance (first column) and redundancy of that fit's first picks.", figure
+
+
+def _embedded(figure: Any) -> str:
+    """SVG with real text, so that the browser's fonts draw names in scripts that matplotlib's lack."""
+    import matplotlib
+
+    content = io.BytesIO()
+    with (
+        matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "fsframe"}),
+        warnings.catch_warnings(),
+    ):
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(content, format="svg", metadata={"Date": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(content.getvalue()).decode()
+
+
+def _cells(frame: pd.DataFrame) -> dict[str, Any] | None:
+    frame = frame.dropna(axis=1, how="all")
+    if frame.empty:
+        return None
+    return {
+        "columns": [(name, pd.api.types.is_numeric_dtype(frame[name])) for name in frame],
+        "rows": [[_cell(name, value) for name, value in row.items()] for row in frame.to_dict("records")],
+    }
+
+
+def _cell(name: Any, value: Any) -> str:
+    if not isinstance(value, float):
+        return str(value)
+    return (
+        ""
+        if pd.isna(value)
+        else format(value, {"kept": ".1f", "best_picks": ".3g", "p_value": ".2g"}.get(name, "z.3f"))
+    )
