@@ -5,9 +5,9 @@ import attrs
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import sparse, stats
 from sklearn.datasets import load_iris, load_wine
-from sklearn.feature_selection import RFE, SelectFromModel, SelectKBest, SequentialFeatureSelector
+from sklearn.feature_selection import RFE, SelectFpr, SelectFromModel, SelectKBest, SequentialFeatureSelector
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
@@ -85,6 +85,18 @@ def test_every_kind_of_method(mixed):
         ["SequentialFeatureSelector", 1]
     ]
     assert found.frequency.query("column == 'signal'")["frequency"].tolist() == [1.0] * 7
+
+
+def test_keeping_no_column_scores_as_a_guess(wine):
+    found = run(*wine, [SelectFpr(alpha=0)]).summary
+    assert found["kept_score"].item() == pytest.approx(71 / 178, abs=0.01)
+
+
+def test_containers_give_the_same_scores(wine):
+    X, y = wine
+    expected = run(X, y, ["jmi", SelectKBest(k=3)]).scores
+    for table in (sparse.csr_array(X), pd.DataFrame(X), X.tolist()):
+        pd.testing.assert_frame_equal(run(table, y, ["jmi", SelectKBest(k=3)]).scores, expected)
 
 
 def test_groups_are_respected():

@@ -47,13 +47,14 @@ class Evaluator(Component):
     def score(self, split: Split, columns: Sequence[int]) -> float:
         """The score on the test rows, larger being better. NaN where these rows leave it undefined."""
         from sklearn import config_context
-        from sklearn.dummy import DummyClassifier
+        from sklearn.dummy import DummyClassifier, DummyRegressor
 
         split = split.capped(self.max_rows)
         with config_context(assume_finite=True):
-            if split.target.categorical and split.y_train.min() == split.y_train.max():
-                blank = np.zeros((len(split.target.values), 1))  # most models refuse a single class
-                model, test = DummyClassifier().fit(blank[split.train], split.y_train), blank[split.test]
+            if not len(columns) or split.y_train.min() == split.y_train.max():  # most models refuse these
+                guess = DummyClassifier() if split.target.categorical else DummyRegressor()
+                blank = np.zeros((len(split.target.values), 1))
+                model, test = guess.fit(blank[split.train], split.y_train), blank[split.test]
             else:
                 model, test = self.fit(split, columns)
             return self._measure(model, test, split)

@@ -20,7 +20,7 @@ from fsframe.selection import select
 from fsframe.settings import Settings
 from fsframe.study.methods import Method
 from fsframe.study.problems import Problem
-from fsframe.table import Table, Target, positions
+from fsframe.table import Column, Table, Target, positions
 
 _warmed: set[tuple[type, type]] = set()
 
@@ -64,7 +64,7 @@ def score(
     """For each evaluator, the score of each of its subsets."""
     rows = Split(problem.table.column, problem.target, *problem.folds[split], seed)
     with one_native_thread():
-        return [[e.score(rows, each) if each else np.nan for each in subsets] for e, subsets in wanted]
+        return [[e.score(rows, each) for each in subsets] for e, subsets in wanted]
 
 
 def _asked(settings: Settings, problem: Problem) -> Settings:
@@ -111,8 +111,7 @@ def _their_ranking(table: Table, target: Target, selector: Any, seed: int | None
 
     X = table.values
     if not (table.sparse and np.isfinite(X.data).all()):
-        columns = (table.column(j).values for j in range(table.n_columns))
-        X = np.column_stack([filled(scaled(each, table.n_rows, "none"), table.n_rows) for each in columns])
+        X = np.column_stack([_numbers(table.column(j)) for j in range(table.n_columns)])
     selector = repeatable(clone(selector, safe=False), seed)
     start = time.perf_counter()
     selector.fit(X, target.values.astype(np.intp) if target.categorical else target.values)
@@ -126,6 +125,12 @@ def _their_ranking(table: Table, target: Target, selector: Any, seed: int | None
     return Ranking(
         order=order.tolist(), kept=kept, unordered=unordered, seconds=seconds, inner_score=None, trace=[]
     )
+
+
+def _numbers(column: Column) -> np.ndarray:
+    """One finite number per row, since a selector's answer must map back to the table's columns."""
+    n_rows = len(column.values)
+    return column.codes() if column.categorical else filled(scaled(column.values, n_rows, "none"), n_rows)
 
 
 def _merit(selector: Any, support: np.ndarray) -> np.ndarray | None:

@@ -30,7 +30,7 @@ class Outcome:
         """Every set of columns that needs a score. Methods that agree share it."""
         counts = [*self.counts(), None]
         found = (subset(self._ranking(method, split), count) for method in self.rankings for count in counts)
-        return {each for each in found if each} | {self._everything()}
+        return {each for each in found if each is not None} | {self._everything()}
 
     def score_records(self) -> Iterator[Record]:
         counts = self.counts()

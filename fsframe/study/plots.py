@@ -52,7 +52,7 @@ def frequency(comparison: Comparison, table: str | None = None) -> Any:
     rows = _rows(comparison, comparison.frequency, table, None)
     shares = rows.pivot(index="column", columns="method", values="frequency").fillna(0)
     shares = shares[rows["method"].unique()].loc[shares.sum(axis=1).nlargest(_MOST_COLUMNS).index]
-    return _heat_map(shares, "share of splits in which it was picked", 1.0)
+    return _heat_map(shares.T, "share of splits that picked it", 1.0)
 
 
 def trace(steps: Any) -> Any:
@@ -75,7 +75,7 @@ def trace(steps: Any) -> Any:
 
 
 def redundancy(X: Any, y: Any, columns: Sequence[Any], categorical: Any = None) -> Any:
-    """What each of the columns tells about the target and about the others, by the histogram estimator."""
+    """What each of the columns tells about the target and about the others, by the default estimator."""
     table = as_table(X, categorical)
     picked = table.take(positions(columns, table.names, "columns")[:_MOST_COLUMNS])
     target = as_target(y, table.n_rows)
@@ -100,7 +100,7 @@ def _information(one: Column, other: Column) -> float:
     target = Target(
         codes.astype(np.float64), other.categorical, tuple(range((levels + 1) * other.categorical))
     )
-    return max(mutual_information(one.as_table(), target, estimator="histogram"), 0.0)
+    return max(mutual_information(one.as_table(), target), 0.0)
 
 
 def _rows(
@@ -147,7 +147,7 @@ def _finish_scores(
 
 
 def _heat_map(frame: pd.DataFrame, meaning: str, top: float | None = None) -> Any:
-    figure, axes = _figure(max(2.0 + 0.2 * len(frame), 4.0))
+    figure, axes = _figure(max(1.5 + 0.2 * len(frame), 4.0))
     image = axes.imshow(frame.to_numpy(), cmap="Blues", vmin=0, vmax=top, aspect="auto", interpolation="none")
     _names(axes.set_yticks, range(len(frame)), frame.index)
     _names(

@@ -114,6 +114,8 @@ def _summary(
         seconds=("seconds", "median"),
     )
     stable = stability.groupby(_KEYS[:2], sort=False)[["kuncheva", "nogueira"]].mean()
+    # They differ only where Kuncheva's is undefined for some counts, and a mean of the rest would mislead.
+    stable["kuncheva"] = stable["kuncheva"].where((stable["kuncheva"] - stable["nogueira"]).abs() < 1e-9)
     summary = curves.groupby(_KEYS, sort=False)["score"].mean().rename("mean").reset_index()
     summary = summary.merge(best[[*_KEYS, "best", "best_std", "best_picks", "best_share"]], "left", _KEYS)
     return summary.join(kept, on=_KEYS).join(stable, on=_KEYS[:2])
