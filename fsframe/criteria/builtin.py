@@ -1,9 +1,18 @@
-"""Registers the built-in components, through the hook that any plugin uses."""
+"""Registers the built-in criteria, through the hook that any plugin uses."""
 
 from fsframe.component import Component
+from fsframe.criteria.conditional import Cife, Cmim, Icap
+from fsframe.criteria.joint import Jmi, Jmim
+from fsframe.criteria.mcjmi import Mcjmi
+from fsframe.criteria.phi_d import PhiD
+from fsframe.criteria.ratios import Disr, Njmim
+from fsframe.criteria.redundancy import InformationGain, Mifs, MifsNd, Mrmr, Nmifs
 from fsframe.hooks import hookimpl
 
 
 @hookimpl
 def fsframe_components() -> list[type[Component]]:
-    return []
+    return [
+        *(InformationGain, Mrmr, Jmi, Jmim, Mcjmi, PhiD),
+        *(Cmim, Cife, Icap, Disr, Njmim, Mifs, Nmifs, MifsNd),
+    ]

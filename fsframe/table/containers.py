@@ -23,6 +23,11 @@ def is_frame(X: Any) -> bool:
     return is_pandas_dataframe(X) or nw.dependencies.is_into_dataframe(X)
 
 
+def labels_of(X: Any) -> list[Any] | None:
+    """A frame's column labels, or None for an array."""
+    return list(X.column_names if hasattr(X, "column_names") else X.columns) if is_frame(X) else None
+
+
 def as_table(X: Any, categorical: Any = None) -> Table:
     """Check a user's table. Numeric arrays are used as they lie in memory, without a copy."""
     if isinstance(X, Table):
@@ -73,6 +78,16 @@ def as_array(X: Any) -> np.ndarray:
     return np.array(X, dtype=object) if array.dtype.kind in "US" and isinstance(X, list | tuple) else array
 
 
+def as_frame_or_matrix(X: Any) -> Any:
+    """A single series or vector as a table of one column. Tables pass through."""
+    if nw.dependencies.is_into_series(X):
+        return nw.from_native(X, series_only=True).to_frame().to_native()
+    if isinstance(X, Table) or is_frame(X) or is_sparse(X):
+        return X
+    array = as_array(X)
+    return array[:, None] if array.ndim == 1 else array
+
+
 def _is_exact(array: np.ndarray) -> bool:
     """Whether every value survives the trip to float64."""
     if array.dtype.kind not in "iu" or array.dtype.itemsize < 8:
@@ -115,7 +130,7 @@ def _fill(table: Table, position: int, column: Any) -> None:
 
 def _from_frame(X: Any) -> Table:
     check_shape(X.shape)
-    names = check_names(X.column_names if hasattr(X, "column_names") else X.columns)
+    names = check_names(labels_of(X) or ())
     if is_pandas_dataframe(X):
         dtypes = X.dtypes.tolist()
         if all(hasattr(dtype, "fill_value") and dtype.fill_value == 0 for dtype in set(dtypes)):

@@ -1,7 +1,7 @@
 """The checked table: one matrix of numbers, in which text is level codes and a gap is NaN."""
 
 import numbers
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import attrs
@@ -28,20 +28,15 @@ class Column:
 
     def ranks(self) -> np.ndarray:
         """Mid-ranks among the observed values, from 0. Gaps stay NaN."""
-        codes = self.codes()
-        counts = np.bincount(codes)
-        return np.where(np.isnan(self.values), np.nan, (np.cumsum(counts) - (counts + 1) / 2)[codes])
+        from fsframe.table.scaling import mid_ranks
+
+        return mid_ranks(self.values[None])[0]
 
     def scaled(self, scale: str) -> np.ndarray:
         """The values under "rank", "minmax" or "std". Infinities stand at the ends of the range."""
-        if scale == "rank":
-            return self.ranks() / len(self.values)
-        finite = self.values[np.isfinite(self.values)]
-        if not len(finite) or finite.min() == finite.max():
-            return np.where(np.isinf(self.values), np.sign(self.values), self.ranks() * 0)
-        low, high = finite.min() / 2, finite.max() / 2  # halved so that the range cannot overflow
-        unit = (np.clip(self.values / 2, low, high) - low) / (high - low)
-        return unit if scale == "minmax" else unit / np.nanstd(unit)
+        from fsframe.table.scaling import scaled
+
+        return scaled(self.values[None], scale)[0]
 
     def take(self, rows: np.ndarray | None) -> "Column":
         return self if rows is None else Column(self.values[rows], self.categorical)
@@ -93,6 +88,13 @@ class Table:
         values = self.values[:, position : position + 1]
         values = values.toarray() if self.sparse else values
         return Column(np.ascontiguousarray(values[:, 0], dtype=np.float64), bool(self.categorical[position]))
+
+    def chunks(self, cells: int = 1 << 17) -> Iterator[tuple[slice, np.ndarray]]:
+        """A few columns at a time, as float64 with one column per row, small enough to stay in cache."""
+        width = max(1, cells // self.n_rows)
+        for start in range(0, self.n_columns, width):
+            where = slice(start, start + width)
+            yield where, np.ascontiguousarray(self.take(where).dense().T, dtype=np.float64)
 
     def take(self, columns: Any) -> "Table":
         """Some columns, by a slice (a view, without names) or by positions."""

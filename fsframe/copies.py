@@ -1,0 +1,82 @@
+"""Finds rows that are copies, as in a bootstrap sample, and tells them from rows that are equal by chance."""
+
+import numpy as np
+
+from fsframe.parallel import Store
+from fsframe.table import Column, Table
+from fsframe.table.hashing import row_hashes
+
+_FEWEST_VALUES = 20
+_LARGEST_SHARE = 0.05
+
+
+def whole_row_hashes(store: Store, target: Column) -> np.ndarray:
+    calls = list(zip(store.blocks, store.starts.tolist(), strict=False))
+    return sum(store.fetch(row_hashes, calls), row_hashes(target.as_table(), len(store.names)))
+
+
+def distinct_rows(store: Store, target: Column) -> np.ndarray | None:
+    """One row of each set of copies, or None where the table has no copies."""
+    if store.fetch(_first_columns_differ, [(store.blocks[0],)])[0]:
+        return None
+    hashes = whole_row_hashes(store, target)
+    n_distinct = _count_distinct(hashes)
+    if n_distinct == store.n_rows or n_distinct < _FEWEST_VALUES:
+        return None
+    rows = np.sort(np.unique(hashes, return_index=True)[1])
+    counts = np.concatenate(store.fetch(_fine_value_counts, [(block, n_distinct) for block in store.blocks]))
+    witness = int(counts.argmax())
+    if not counts[witness]:
+        return None
+    column = store.column(witness)
+    return rows if _ties_are_copies(column, hashes - row_hashes(column.as_table(), witness)) else None
+
+
+def _count_distinct(hashes: np.ndarray) -> int:
+    in_order = np.sort(hashes)
+    return 1 + int(np.count_nonzero(in_order[1:] != in_order[:-1]))
+
+
+def _first_columns_differ(block: Table) -> bool:
+    """Most tables are cleared here, without a pass over all their cells."""
+    return _count_distinct(row_hashes(block.take(slice(0, 8 if block.n_rows > 2000 else 32)))) == block.n_rows
+
+
+def _fine_value_counts(block: Table, n_distinct: int) -> np.ndarray:
+    """The number of values of each numeric column that is too fine to make rows equal by chance, else 0."""
+    n, counts = block.n_rows, np.zeros(block.n_columns, np.int64)
+    eligible = ~block.categorical
+    if block.sparse:
+        eligible &= np.diff(block.values.indptr) >= (1 - _LARGEST_SHARE) * n
+    elif block.values.dtype.itemsize == 1 and n_distinct > 512:
+        return counts
+    run = int(_LARGEST_SHARE * n)
+    chosen = np.flatnonzero(eligible)
+    for where, columns in (block if eligible.all() else block.take(chosen)).chunks():
+        in_order = np.sort(columns, axis=1)
+        observed = (~np.isnan(in_order)).sum(axis=1)
+        values = 1 + (in_order[:, 1:] > in_order[:, :-1]).sum(axis=1)
+        is_fine = (values >= max(_FEWEST_VALUES, n_distinct / 2)) & (observed > 0)
+        is_fine &= ~(in_order[:, run:] == in_order[:, : n - run]).any(axis=1)
+        counts[chosen[where]] = values * is_fine
+    return counts
+
+
+def _ties_are_copies(witness: Column, rest: np.ndarray) -> bool:
+    """Rows that tie by rounding agree on everything else about as often as rows with neighbouring values do.
+
+    Copies agree far more often.
+    """
+    observed = ~np.isnan(witness.values)
+    value = witness.take(observed).codes()
+    other = np.unique(rest[observed], return_inverse=True)[1]
+    per_value = np.bincount(value).astype(float)
+    width = len(per_value) + 1
+    keys, per_key = np.unique(other * width + value, return_counts=True)
+    tied_pairs = (per_value * (per_value - 1)).sum()
+    if not tied_pairs:
+        return False
+    tied = (per_key * (per_key - 1.0)).sum() / tied_pairs
+    adjacent = (per_key[1:] * per_key[:-1])[np.diff(keys) == 1].sum() / (per_value[1:] * per_value[:-1]).sum()
+    error = np.sqrt(adjacent * (1 - adjacent) / (per_value > 1).sum())
+    return bool(tied - adjacent > max(4 * error, (1 - adjacent) / 4))

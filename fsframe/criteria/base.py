@@ -1,0 +1,60 @@
+"""What a criterion is."""
+
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+import attrs
+import numpy as np
+
+from fsframe.component import Component
+from fsframe.criteria.ranking import LazyMinimum, Ranking, RunningFold
+from fsframe.errors import unknown
+
+if TYPE_CHECKING:
+    from fsframe.information import Information
+
+Fold = Literal["sum", "mean", "min", "max"]
+
+
+@attrs.frozen
+class Criterion(Component):
+    """Scores candidates, given the picks so far. Higher is better."""
+
+    kind: ClassVar[str] = "criterion"
+    starts_with_relevance: ClassVar[bool] = True
+
+    def score(self, info: "Information", f: np.ndarray) -> np.ndarray:
+        """A score for each column position in f."""
+        raise NotImplementedError
+
+    def start(self, info: "Information") -> Ranking:
+        """The state for one fit."""
+        return Ranking(self, info)
+
+    def set_size(self, n_picks: int) -> int:
+        """The most picks that one question is conditioned on, so that too large a job is refused at once."""
+        return 0
+
+
+@attrs.frozen
+class PairCriterion(Criterion):
+    """A criterion that folds one term per pick: combine(fold over s of term(f, s))."""
+
+    fold: ClassVar[Fold] = "sum"
+
+    def term(self, info: "Information", f: np.ndarray, s: int) -> np.ndarray:
+        """Each candidate's term for the pick s. It must not depend on the other picks."""
+        raise NotImplementedError
+
+    def combine(self, info: "Information", f: np.ndarray, folded: np.ndarray) -> np.ndarray:
+        """The scores, from the folded terms."""
+        return folded
+
+    def ceiling(self, info: "Information", f: np.ndarray) -> np.ndarray:
+        """For a minimum, a value that no term exceeds. The lower it is, the fewer terms are computed."""
+        return np.full(len(f), np.inf)
+
+    def start(self, info: "Information") -> Ranking:
+        if self.fold not in (folds := ("sum", "mean", "min", "max")):
+            raise unknown(f"fold of the criterion {self.name}:", self.fold, folds)
+        is_plain_minimum = self.fold == "min" and type(self).combine is PairCriterion.combine
+        return LazyMinimum(self, info) if is_plain_minimum else RunningFold(self, info)

@@ -1,0 +1,96 @@
+"""What a criterion may ask. Each answer is computed once, for the candidates that need it."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fsframe.estimators.base import Estimator
+from fsframe.parallel import Store
+from fsframe.scorer import NOTHING, TARGET, Scorer
+from fsframe.table import Column, Target
+
+_COLUMN_BUDGET_ROWS = 4_000_000
+
+
+class Information:
+    """Estimates in nats for one fit. `f` is an array of column positions, `s` one position, C the target.
+
+    `picks` lists the picks so far, and `target` is the target.
+    """
+
+    def __init__(
+        self, estimator: Estimator, store: Store, target: Target, rows: np.ndarray | None = None
+    ) -> None:
+        self.estimator, self.target, self.picks = estimator, target.take(rows), list[int]()
+        self.store, self._rows, self._all_targets = store, rows, target
+        self.column = functools.lru_cache(max(2, _COLUMN_BUDGET_ROWS // store.n_rows))(
+            lambda position: store.column(int(position)).take(rows)
+        )
+        estimator.cost(len(self.target.values), 0, self.target)
+        self.scorer = Scorer(estimator, store, rows, self.target, self.column)
+        self._answers: dict[tuple[Any, ...], np.ndarray] = {}
+        self._relevance = self.ask("information", np.arange(len(store.names)))
+
+    def ask(self, question: str, f: Any, given: Sequence[int] = (), target: int = TARGET) -> np.ndarray:
+        """What the method named `question` of the estimator's probe says of each f, joined to the set `given`."""
+        key = (question, target, *given)
+        if key not in self._answers:
+            self._answers[key] = np.full(len(self.store.names), np.nan)
+            if len(given) > 3:
+                self._answers.pop(key[:-2], None)
+        answers = self._answers[key]
+        found = answers[f]
+        unknown = np.isnan(found)
+        if not unknown.any():
+            return found
+        needed = np.zeros(len(answers), bool)
+        needed[np.asarray(f)[unknown]] = True
+        columns = np.flatnonzero(needed)
+        answers[columns] = self.scorer.ask(question, key[1:], columns)
+        return answers[f]
+
+    def relevance(self, f: Any) -> np.ndarray:
+        """I(f;C)."""
+        return self._relevance[f]
+
+    def pair(self, f: Any, s: int) -> np.ndarray:
+        """I(f,s;C), raised to max(I(f;C), I(s;C)), below which the true value never falls."""
+        return np.maximum(self.ask("information", f, (s,)), np.maximum(self._relevance[f], self._relevance[s]))
+
+    def conditional(self, f: Any, s: int) -> np.ndarray:
+        """I(f;C|s)."""
+        return self.pair(f, s) - self._relevance[s]
+
+    def redundancy(self, f: Any, s: int) -> np.ndarray:
+        """I(f;s)."""
+        return self.ask("information", f, target=s)
+
+    def joint(self, f: Any, given: Sequence[int]) -> np.ndarray:
+        """I(S+f;C) for the set S `given`."""
+        return self.ask("information", f, given)
+
+    def of_set(self, columns: Sequence[int]) -> float:
+        """I(S;C)."""
+        if not columns:
+            return 0.0
+        own = self.scorer.about_set("set_information", (TARGET, *columns))
+        return float(self.joint(columns[-1], columns[:-1])) if own is None else own
+
+    def entropy(self, f: Any) -> np.ndarray:
+        """H(f). Needs "entropy"."""
+        return self.ask("entropy", f, target=NOTHING)
+
+    def pair_entropy(self, f: Any, s: int) -> np.ndarray:
+        """H(f,s,C). Needs "entropy"."""
+        return self.ask("entropy", f, (s,))
+
+    def through(self, measure: Estimator) -> "Information":
+        """The same table and picks under another measure, for a criterion that brings its own."""
+        other = Information(measure, self.store, self._all_targets, self._rows)
+        other.picks = self.picks
+        return other
+
+    def columns(self, positions: Sequence[int]) -> list[Column]:
+        return [self.column(position) for position in positions]

@@ -1,0 +1,52 @@
+"""Information measures of whole tables, as functions."""
+
+from typing import Any
+
+import numpy as np
+
+from fsframe.copies import distinct_rows
+from fsframe.errors import InputError
+from fsframe.parallel import LocalStore
+from fsframe.settings import Settings, Task
+from fsframe.table import Column, Table, as_table, as_target, positions
+from fsframe.table.containers import as_frame_or_matrix
+
+
+def columns_of(X: Any, categorical: Any = None) -> list[Column]:
+    """The columns of a table, or of a single series or vector."""
+    table = as_table(as_frame_or_matrix(X), categorical)
+    return [table.column(j) for j in range(table.n_columns)]
+
+
+def check_lengths(**parts: list[Column]) -> None:
+    lengths = {name: len(columns[0].values) for name, columns in parts.items() if columns}
+    if len(set(lengths.values())) > 1:
+        raise InputError(f"Lengths differ: {', '.join(f'{n} rows in {name}' for name, n in lengths.items())}.")
+
+
+def mutual_information(
+    X: Any, y: Any, given: Any = None, estimator: Any = "knn", categorical: Any = None, task: Task = "auto"
+) -> float:
+    """I(X;y | given) in nats, X's columns taken jointly.
+
+    `given` is a column or a table with the same rows. `categorical` marks columns of X, as in `Selector`;
+    "all", and names, also reach the columns of `given`. The estimate may be slightly negative.
+    """
+    settings = Settings(estimator=estimator, task=task)
+    tables = [as_table(as_frame_or_matrix(part)) for part in ([X] if given is None else [X, given])]
+    own, others = columns_of(tables[0]), columns_of(tables[1]) if given is not None else []
+    check_lengths(X=own, given=others)
+    names = [*tables[0].names, *(f"given {n}" if n in tables[0].names else n for t in tables[1:] for n in t.names)]
+    is_mask = np.asarray(categorical).dtype == bool and np.size(categorical) == len(own)
+    marked = np.array([column.categorical for column in own + others])
+    marked[positions(categorical, names[: len(own)] if is_mask else names, "categorical")] = True
+    table = Table(np.column_stack([column.values for column in own + others]), marked)
+    target = as_target(y, table.n_rows, task)
+    settings.check_needs(target.task)
+    chosen = settings.estimator
+    rows = distinct_rows(LocalStore(table, 1), target) if chosen.merges_copies else None
+    columns, target = columns_of(table.take_rows(rows)), target.take(rows)
+    chosen.cost(len(target.values), len(columns) - 1, target)
+    if given is None:
+        return float(chosen.mutual_information(columns, target))
+    return float(chosen.conditional_information(columns[: len(own)], target, columns[len(own) :]))

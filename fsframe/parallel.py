@@ -1,0 +1,116 @@
+"""The seam between the search and the machines: where blocks of columns live and where work runs."""
+
+import functools
+import itertools
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fsframe.table import Column, Table
+
+Calls = Sequence[tuple[Any, ...]]
+
+_BLOCK_CELLS = 1 << 24
+_BLOCK_ALIGNMENT = 64
+
+
+@functools.cache
+def _quota() -> float:
+    """A container's share of the processor, in cores."""
+    try:
+        limit, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        return max(1, round(int(limit) / int(period)))
+    except (OSError, ValueError):
+        return float("inf")
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """Threads for `n_jobs`. Worker processes of joblib and Dask announce their share in the environment."""
+    if n_jobs is not None and n_jobs > 0:
+        return int(n_jobs)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    shares = [os.environ.get(name, "") for name in ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS")]
+    cores = int(min(cores, _quota(), *(int(share) for share in shares if share.isdigit())))
+    return max(1, cores + 1 + (n_jobs or -1))
+
+
+class Store:
+    """A table as blocks of whole columns, and the means to run functions beside them.
+
+    `blocks` and the results of `keep` are handles. Passed as an argument, a handle arrives as its value.
+    """
+
+    names: Sequence[str]
+    n_rows: int
+    starts: np.ndarray  # the first column of each block, and then the column count
+    blocks: list[Any]
+    threads: int
+    call_seconds: float  # the least work that is worth a call of its own
+
+    def keep(self, function: Callable[..., Any], calls: Calls) -> list[Any]:
+        """Run the function on each tuple of arguments, and leave the results where they were made."""
+        raise NotImplementedError
+
+    def fetch(self, function: Callable[..., Any], calls: Calls, spread: bool = True) -> list[Any]:
+        """The same, but bring the results here. Without `spread`, the work is too small to share out."""
+        raise NotImplementedError
+
+    def column(self, position: int) -> Column:
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Let go of threads and of what was kept."""
+
+
+class LocalStore(Store):
+    """A table in this process. The pool lives for one fit, so forks and users' threads share nothing."""
+
+    call_seconds = 1e-4
+
+    def __init__(self, table: Table, n_jobs: int | None) -> None:
+        self.table, self.names, self.n_rows = table, table.names, table.n_rows
+        self.threads = thread_count(n_jobs)
+        cells = table.values.nnz * 16 if table.sparse else table.values.size
+        count = 1 if cells < 30_000 else self.threads * -(-cells // (_BLOCK_CELLS * self.threads))
+        width = -(-table.n_columns // count)
+        if width > 2 * _BLOCK_ALIGNMENT:
+            width += -width % _BLOCK_ALIGNMENT
+        self.starts = np.append(np.arange(0, table.n_columns, width), table.n_columns)
+        self.blocks = [table.take(slice(*ends)) for ends in itertools.pairwise(self.starts.tolist())]
+        self._pool = ThreadPoolExecutor(max(1, self.threads - 1), thread_name_prefix="fsframe")
+
+    def fetch(self, function: Callable[..., Any], calls: Calls, spread: bool = True) -> list[Any]:
+        if not spread or len(calls) == 1:
+            return [function(*arguments) for arguments in calls]
+        results: list[Any] = [None] * len(calls)
+        waiting = list(enumerate(calls))[::-1]
+
+        def drain() -> None:
+            try:
+                while waiting:
+                    try:
+                        index, arguments = waiting.pop()
+                    except IndexError:  # another thread took the last
+                        return
+                    results[index] = function(*arguments)
+            finally:  # after an error or Ctrl-C the other threads start nothing new
+                waiting.clear()
+
+        others = [self._pool.submit(drain) for _ in range(min(self.threads, len(calls)) - 1)]
+        drain()
+        for other in others:
+            if not other.cancel():
+                other.result()
+        return results
+
+    keep = fetch
+
+    def column(self, position: int) -> Column:
+        return self.table.column(position)
+
+    def close(self) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,125 @@
+"""Puts batches of questions to one estimator, wherever the columns live."""
+
+import collections
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+import numpy as np
+
+from fsframe.errors import InputError
+from fsframe.estimators.base import Estimator, Probe
+from fsframe.parallel import Store
+from fsframe.table import Column, Table
+
+TARGET = -1  # in place of a column's position, the fit's own target
+NOTHING = -2  # a constant target, for entropies without one
+
+_LONGEST_CALL_SECONDS = 0.1  # Ctrl-C is noticed between calls
+_PROBE_BUDGET_ROWS = 4_000_000
+
+
+@attrs.frozen(eq=False)
+class _Encoded:
+    """A block as the estimator wants it. `later` is set for a sparse one that it cannot take whole."""
+
+    data: Any
+    categorical: np.ndarray
+    later: Estimator | None = None
+
+
+def _encode(estimator: Estimator, block: Table, rows: np.ndarray | None) -> _Encoded:
+    block = block.take_rows(rows)
+    if block.sparse and "sparse" not in estimator.provides:
+        return _Encoded(block, block.categorical, estimator)
+    return _Encoded(estimator.encode(block), block.categorical)
+
+
+def _answer(probe: Probe, question: str, block: _Encoded, which: np.ndarray) -> np.ndarray:
+    ask = getattr(probe, question)
+    if block.later is None:
+        return ask(block.data, which)
+    answers = np.empty(len(which))
+    chosen = block.data.take(which)
+    for where, columns in chosen.chunks(1 << 20):
+        dense = block.later.encode(Table(columns.T, chosen.categorical[where]))
+        answers[where] = ask(dense, np.arange(len(columns)))
+    return answers
+
+
+def _extend(probe: Probe, column: Column) -> Probe:
+    return probe.extend(column)
+
+
+def _call(probe: Probe, method: str) -> Any:
+    return getattr(probe, method)()
+
+
+def _kinds(block: _Encoded) -> np.ndarray:
+    return block.categorical
+
+
+class Scorer:
+    """Holds the encoded blocks and the recent probes. `rows` are the rows that count, or None for all."""
+
+    def __init__(
+        self,
+        estimator: Estimator,
+        store: Store,
+        rows: np.ndarray | None,
+        target: Column,
+        column: Callable[[int], Column],
+    ) -> None:
+        self.estimator, self.store, self.target, self._column = estimator, store, target, column
+        self.n_rows = len(target.values)
+        self._blocks = store.keep(_encode, [(estimator, block, rows) for block in store.blocks])
+        self._probes: collections.OrderedDict[tuple[int, ...], Any] = collections.OrderedDict()
+
+    def categorical(self) -> np.ndarray:
+        return np.concatenate(self.store.fetch(_kinds, [(block,) for block in self._blocks]))
+
+    def _target(self, target: int) -> Column:
+        if target == NOTHING:
+            return Column(np.zeros(self.n_rows), True)
+        return self.target if target == TARGET else self._column(target)
+
+    def _probe(self, key: tuple[int, ...]) -> Any:
+        """The probe for (target, *set), grown from the longest prefix that is still held."""
+        held = next((size for size in range(len(key), 0, -1) if key[:size] in self._probes), 0)
+        if not held:
+            self._probes[key[:1]] = self.store.keep(self.estimator.probe, [(self._target(key[0]),)])[0]
+            held = 1
+        self._probes.move_to_end(key[:held])
+        for size in range(held, len(key)):
+            # A whole set only grows, so its shorter forms are not asked again.
+            shorter = self._probes.pop(key[:size]) if size > 2 else self._probes[key[:size]]
+            self._probes[key[: size + 1]] = self.store.keep(_extend, [(shorter, self._column(key[size]))])[0]
+        while len(self._probes) > max(4, _PROBE_BUDGET_ROWS // self.n_rows):
+            self._probes.popitem(last=False)
+        return self._probes[key]
+
+    def seconds(self, n_given: int, target: int = TARGET) -> float:
+        """Rough time per candidate."""
+        return self.estimator.cost(self.n_rows, n_given, self._target(target))
+
+    def about_set(self, method: str, key: tuple[int, ...]) -> Any:
+        return self.store.fetch(_call, [(self._probe(key), method)])[0]
+
+    def ask(self, question: str, key: tuple[int, ...], columns: np.ndarray) -> np.ndarray:
+        """The probe's answers for columns, given in rising order."""
+        seconds, store = self.seconds(len(key) - 1, key[0]), self.store
+        probe, total = self._probe(key), seconds * len(columns)
+        parts = min(max(1, int(total / store.call_seconds / 2)), store.threads)
+        size = max(1, min(-(-len(columns) // parts), int(max(_LONGEST_CALL_SECONDS, 20 * store.call_seconds) / seconds)))
+        cuts = np.searchsorted(columns, store.starts).tolist()
+        calls = []
+        for block, start, (low, high) in zip(self._blocks, store.starts, itertools.pairwise(cuts), strict=False):
+            pieces = max(1, round((high - low) / size)) if high > low else 0
+            for i in range(pieces):
+                which = columns[low + (high - low) * i // pieces : low + (high - low) * (i + 1) // pieces]
+                calls.append((probe, question, block, which - start))
+        answers = np.concatenate(store.fetch(_answer, calls, spread=parts > 1))
+        if answers.shape != columns.shape or not np.isfinite(answers).all():
+            raise InputError(f"The estimator {self.estimator.name!r} must return one finite number per column.")
+        return answers

@@ -1,0 +1,224 @@
+"""The scikit-learn face of a selection."""
+
+import contextlib
+import warnings
+from collections.abc import Mapping
+from os import PathLike
+from typing import Any, Self
+
+import cloudpickle
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from fsframe import config, registry
+from fsframe.component import Component
+from fsframe.errors import InputError
+from fsframe.selection import Selection, select
+from fsframe.settings import Settings
+from fsframe.table import take_columns
+from fsframe.table.containers import as_array, check_shape, is_frame, is_sparse, labels_of
+from fsframe.validation import check_keys
+
+_COMPONENTS = ("estimator", "criterion", "search")
+
+
+class Selector(SelectorMixin, BaseEstimator):
+    """Picks the few columns that tell most about the target, without the redundant ones.
+
+    Parameters
+    ----------
+    estimator, criterion, search : name, mapping or component
+        The parts to compose, such as "knn" or {"name": "knn", "k": 5}. `fsframe list` shows them all.
+    n_features_to_select : int, float or "auto"
+        A count, or a share in (0, 1). For a search that chooses its own size, the most it may keep.
+    categorical : names, positions, mask or "all"
+        Columns to treat as categorical, besides those whose type says so.
+    include : names, positions or mask
+        Columns that are kept first and count as picks. Later picks are conditioned on them.
+    exclude : names, positions or mask
+        Columns that are never picked.
+    copy_threshold : float or None
+        A column whose rank correlation with a pick reaches this is passed over, as are relabellings and
+        row numbers. None gives the textbook algorithms.
+    class_weight : "balanced", mapping or None
+        Reweights the class priors.
+    warm_start : bool
+        Continue the last search, which must have had the same data and settings.
+    task : "auto", "classification" or "regression"
+    n_jobs : int or None
+        Threads. None uses the cores that this process may use. It never changes a result.
+    random_state : int or None
+        Seeds an evaluator's folds. Estimators and criteria use no randomness.
+    verbose : bool
+        Draw a progress bar.
+
+    Attributes
+    ----------
+    selected_, selected_names_ : positions and names of the picks, in pick order
+    scores_ : the criterion's value at each pick
+    relevance_ : I(f;C) of every column, in nats
+    trace_ : a record of each step tried, which prints as a table and has `to_frame()`
+    stop_reason_, task_, column_kinds_ : why it stopped, and what it took the target and each column to be
+    notes_ : what else the fit found worth saying, such as copied rows or tiny classes
+    """
+
+    def __init__(
+        self,
+        estimator: Any = "knn",
+        criterion: Any = "mcjmi",
+        search: Any = "forward",
+        *,
+        n_features_to_select: int | float | str = "auto",
+        categorical: Any = None,
+        include: Any = None,
+        exclude: Any = None,
+        copy_threshold: float | None = 0.98,
+        class_weight: str | Mapping[Any, float] | None = None,
+        warm_start: bool = False,
+        task: str = "auto",
+        n_jobs: int | None = None,
+        random_state: int | None = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.estimator = estimator
+        self.criterion = criterion
+        self.search = search
+        self.n_features_to_select = n_features_to_select
+        self.categorical = categorical
+        self.include = include
+        self.exclude = exclude
+        self.copy_threshold = copy_threshold
+        self.class_weight = class_weight
+        self.warm_start = warm_start
+        self.task = task
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def settings(self) -> Settings:
+        """The parameters, checked and with their components resolved."""
+        return Settings(**self.get_params(deep=False))
+
+    @classmethod
+    def from_config(cls, source: str | PathLike[str] | Mapping[str, Any]) -> Self:
+        """A selector from a TOML file, a saved result or a mapping."""
+        settings = config.load(source)
+        return cls(**{name: getattr(settings, name) for name in cls._get_param_names()})
+
+    def to_config(self) -> dict[str, Any]:
+        """Plain data from which `from_config` builds an equal selector."""
+        return config.dump(self.settings())
+
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+        """Select columns of X. `groups` go to an evaluator's folds."""
+        return self._adopt(select(X, y, self.settings(), groups), X)
+
+    def _adopt(self, selection: Selection, X: Any) -> Self:
+        self._selection = selection
+        self.selected_, self.selected_names_ = selection.selected, selection.names
+        self.scores_, self.relevance_, self.trace_ = selection.scores, selection.relevance, selection.trace
+        self.stop_reason_, self.task_, self.notes_ = selection.stop_reason, selection.task, selection.notes
+        self.n_features_in_ = len(selection.relevance)
+        self._labelled = labels_of(X) is not None
+        vars(self).pop("feature_names_in_", None)
+        if self._labelled and all(isinstance(label, str) for label in labels_of(X) or ()):
+            self.feature_names_in_ = np.array(selection.all_names, object)
+        for warning in selection.warnings:
+            warnings.warn(warning, UserWarning, stacklevel=3)
+        return self
+
+    @property
+    def column_kinds_(self) -> dict[str, str]:
+        return self._selection.column_kinds
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        mask = np.zeros(self.n_features_in_, bool)
+        mask[self.selected_] = True
+        return mask
+
+    def transform(self, X: Any) -> Any:
+        """The picked columns, in X's own order, container and types."""
+        check_is_fitted(self)
+        return take_columns(self._checked(X), np.sort(self.selected_).tolist())
+
+    def _checked(self, X: Any) -> Any:
+        labels = labels_of(X)
+        if labels is None:
+            X = X if is_sparse(X) or is_frame(X) else as_array(X)
+            check_shape(X.shape)
+        elif self._labelled:
+            _check_same_names(list(self._selection.all_names), [str(label) for label in labels])
+        width = X.shape[1]
+        if width != self.n_features_in_:
+            raise InputError(f"X has {width} features, but Selector is expecting {self.n_features_in_} features as input.")
+        return X
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        params = super().get_params(deep=False)
+        for kind in _COMPONENTS if deep else ():
+            with contextlib.suppress(ValueError):  # a bad name is reported by fit
+                params |= _nested(kind, registry.build(kind, params[kind]))
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. A nested one such as `estimator__k` works on a name, a mapping or a component."""
+        check_keys(Settings, (key.partition("__")[0] for key in params))
+        super().set_params(**{key: value for key, value in params.items() if "__" not in key})
+        for key, value in params.items():
+            kind, _, path = key.partition("__")
+            if path and kind not in _COMPONENTS:
+                raise InputError(f"{kind} has no settings of its own, so {key} cannot be set.")
+            if path:
+                component = registry.build(kind, getattr(self, kind))
+                if _nested(kind, component).get(key, _UNSET) is not value:
+                    setattr(self, kind, registry.evolve(component, {path: value}, "__"))
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Before fitting, carry this process's registrations, which a grid search's worker would lack."""
+        state = dict(super().__getstate__())
+        if not hasattr(self, "selected_") and (classes := registry.registered_here()):
+            state["_registered"] = cloudpickle.dumps(classes)
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if carried := state.pop("_registered", None):
+            for cls in cloudpickle.loads(carried):
+                registry.register(cls)
+        super().__setstate__(state)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+_UNSET = object()
+
+
+def _nested(prefix: str, component: Component) -> dict[str, Any]:
+    params = {}
+    for name, value in component.settings().items():
+        params[f"{prefix}__{name}"] = value
+        if isinstance(value, Component):
+            params |= _nested(f"{prefix}__{name}", value)
+    return params
+
+
+def _check_same_names(fitted: list[str], given: list[str]) -> None:
+    if fitted == given:
+        return
+    message = "The feature names should match those that were passed during fit.\n"
+    unseen, missing = sorted(set(given) - set(fitted)), sorted(set(fitted) - set(given))
+    for title, names in [("unseen at fit time", unseen), ("seen at fit time, yet now missing", missing)]:
+        if names:
+            message += f"Feature names {title}:\n" + "".join(f"- {name}\n" for name in names[:5])
+            message += "- ...\n" * (len(names) > 5)
+    if not unseen and not missing:
+        message += "Feature names must be in the same order as they were in fit.\n"
+    raise InputError(message)

@@ -1,0 +1,58 @@
+"""Ranks and scales, for many columns at once. Matrices here hold one column per row."""
+
+import numpy as np
+
+from fsframe.jit import kernel
+
+_LARGEST = np.finfo(np.float64).max
+
+
+def min_ranks(columns: np.ndarray, out: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """For each cell, how many cells of its column are smaller, gaps last; and each column's observed count."""
+    observed = np.full(len(columns), columns.shape[1], np.int64)
+    if not np.isfinite(columns).all():  # NumPy's vectorised sort gives up on NaN
+        gaps = np.isnan(columns)
+        observed -= gaps.sum(axis=1)
+        columns = np.where(gaps, np.inf, np.minimum(columns, _LARGEST))
+    columns = np.require(columns, np.float64, "CW")
+    ranks = np.empty(columns.shape, np.int32) if out is None else out
+    _rank_in_order(columns, np.argsort(columns, axis=1), ranks)
+    return ranks, observed
+
+
+@kernel
+def _rank_in_order(columns: np.ndarray, orders: np.ndarray, ranks: np.ndarray) -> None:
+    for j in range(len(columns)):
+        previous, rank = np.nan, 0
+        for place in range(columns.shape[1]):
+            row = np.uint64(orders[j, place])
+            value = columns[j, row]
+            rank = rank if value == previous else place
+            ranks[j, row], previous = rank, value
+
+
+def mid_ranks(columns: np.ndarray) -> np.ndarray:
+    """Mid-ranks among the observed values, from 0. Gaps stay NaN."""
+    ranks, _ = min_ranks(columns)
+    runs = ranks + np.arange(len(columns))[:, None] * columns.shape[1]
+    return np.where(np.isnan(columns), np.nan, ranks + (np.bincount(runs.ravel())[runs] - 1) / 2)
+
+
+def scaled(columns: np.ndarray, scale: str) -> np.ndarray:
+    """Columns under "rank", "minmax" or "std". Infinities stand at the ends of the range."""
+    if scale == "rank":
+        return mid_ranks(columns) / columns.shape[1]
+    halves = columns / 2  # so that a range cannot overflow
+    finite = np.isfinite(halves)
+    low = halves.min(axis=1, where=finite, initial=np.inf, keepdims=True)
+    high = halves.max(axis=1, where=finite, initial=-np.inf, keepdims=True)
+    with np.errstate(all="ignore"):
+        ends_only = np.where(finite, 0, np.sign(halves))
+        unit = np.where(high > low, (np.clip(halves, low, high) - low) / (high - low), ends_only)
+        if scale == "minmax":
+            return unit
+        observed = ~np.isnan(unit)
+        count = observed.sum(axis=1, keepdims=True)
+        deviation = unit - unit.sum(axis=1, where=observed, keepdims=True) / count
+        spread = np.sqrt((deviation**2).sum(axis=1, where=observed, keepdims=True) / count)
+    return unit / np.where(spread > 0, spread, 1)

@@ -1,0 +1,43 @@
+"""Seeded random columns of every awkward kind."""
+
+import numpy as np
+
+from fsframe import Column
+
+NUMERIC = ["smooth", "rounded", "few", "zeros", "gappy", "constant", "empty"]
+KINDS = [*NUMERIC, "text", "gappy text", "many levels", "key"]
+
+
+def column(kind, signal, rng):
+    """(values, is_text), related to `signal`."""
+    n = len(signal)
+    x = signal * rng.choice([0, 0.5, 2]) + rng.normal(size=n)
+    gaps = rng.random(n) < rng.choice([0.01, 0.3])
+    values = {
+        "smooth": x,
+        "rounded": x.round(1),
+        "few": x.round(),
+        "zeros": np.where(rng.random(n) < 0.7, 0, np.exp(x)),
+        "gappy": np.where(gaps, np.nan, x),
+        "constant": np.ones(n),
+        "empty": np.full(n, np.nan),
+        "text": x.round(),
+        "gappy text": np.where(gaps, np.nan, x.round()),
+        "many levels": (x * 15).round(),
+        "key": rng.permutation(n) * 1.0,
+    }[kind]
+    return values, kind not in NUMERIC
+
+
+def problem(seed, most_columns=3, kinds=KINDS, most_rows=400):
+    """Some columns and class labels, with rare classes at times."""
+    rng = np.random.default_rng(seed)
+    n = int(rng.integers(20, most_rows))
+    labels = rng.choice(classes := rng.choice([2, 3, 8, 60]), n, p=rng.dirichlet(np.ones(classes)))
+    labels = np.unique(labels, return_inverse=True)[1]
+    chosen = rng.choice(kinds, rng.integers(1, most_columns + 1))
+    return [column(kind, labels % 4, rng) for kind in chosen], labels, rng
+
+
+def estimate(estimator, columns, target):
+    return estimator.mutual_information([Column(*c) for c in columns], Column(target[0] * 1.0, target[1]))

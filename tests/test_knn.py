@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+from sklearn.feature_selection import mutual_info_classif, mutual_info_regression
+
+from fsframe import Selector, mutual_information
+from fsframe.estimators.knn import Knn
+from tests import reference, tables
+
+
+@pytest.mark.parametrize("scale", ["rank", "minmax"])
+def test_classes_match_the_exact_mean_over_tie_orders(scale):
+    for seed in range(150):
+        columns, labels, rng = tables.problem(seed, most_columns=4)
+        k = int(rng.choice([1, 3, 3, 7]))
+        found = tables.estimate(Knn(k=k, scale=scale), columns, (labels, True))
+        assert found == pytest.approx(reference.ross(columns, labels, k, scale), abs=1e-3), seed
+
+
+@pytest.mark.parametrize("kinds", [("smooth", "smooth"), ("smooth", "few"), ("zeros", "zeros"), ("gappy", "rounded")])
+def test_long_tables_with_many_strips_match_too(kinds):
+    rng = np.random.default_rng(1)
+    labels = (rng.random(2500) < 0.2).astype(int)
+    columns = [tables.column(kind, labels, rng) for kind in kinds]
+    assert tables.estimate(Knn(), columns, (labels, True)) == pytest.approx(reference.ross(columns, labels), abs=1e-3)
+
+
+def test_numeric_targets_match_ksg_under_jitter():
+    for seed in range(80):
+        columns, labels, rng = tables.problem(seed, most_rows=250)
+        target = tables.column(rng.choice(["smooth", "rounded", "few", "zeros", "gappy"]), labels % 4, rng)
+        found = tables.estimate(Knn(), columns, target)
+        if all(is_text for _, is_text in columns):
+            assert found == pytest.approx(reference.ross([target], reference.labels_of(columns)), abs=1e-3), seed
+        else:
+            assert found == pytest.approx(reference.ksg(columns, target, repeats=30), abs=0.02), seed
+
+
+def test_whole_sets_without_ties_equal_ksg():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(900, 4))
+    columns, target = [(x, False) for x in X.T], (X.sum(axis=1), False)
+    found = tables.estimate(Knn(scale="std"), columns, target)
+    assert found == pytest.approx(reference.ksg(columns, target, scale="std"), abs=1e-4)
+
+
+def test_relevance_equals_scikit_learn_without_ties():
+    rng = np.random.default_rng(0)
+    y = rng.integers(0, 3, 500)
+    X = rng.normal(size=(500, 5)) + y[:, None] * np.arange(1, 6) / 3
+    ours = Selector({"name": "knn", "scale": "minmax"}, "ig", n_features_to_select=1).fit(X, y).relevance_
+    assert ours == pytest.approx(mutual_info_classif(X, y, random_state=0), abs=1e-9)
+    z = X.sum(axis=1)
+    ours = Selector({"name": "knn", "scale": "std"}, "ig", n_features_to_select=1).fit(X, z).relevance_
+    assert ours == pytest.approx(mutual_info_regression(X, z, random_state=0), abs=1e-9)
+
+
+@pytest.mark.parametrize("scale", ["rank", "std"])
+@pytest.mark.parametrize("rho", [0, 0.5, 0.9])
+def test_gaussian_closed_form(scale, rho):
+    rng = np.random.default_rng(0)
+    samples = rng.multivariate_normal([0, 0], [[1, rho], [rho, 1]], (20, 1000))
+    found = [mutual_information(s[:, :1], s[:, 1], estimator={"name": "knn", "scale": scale}) for s in samples]
+    assert np.mean(found) == pytest.approx(-np.log(1 - rho**2) / 2, abs=0.02)
+
+
+@pytest.mark.parametrize("levels", [2, 30, 300])
+def test_noise_averages_zero_with_any_number_of_levels(levels):
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(0, levels, (1000, 60)), rng.integers(0, 2, 1000)
+    for categorical in (None, "all"):
+        relevance = Selector(criterion="ig", n_features_to_select=1, categorical=categorical).fit(X, y).relevance_
+        assert abs(relevance.mean()) < 0.006
