@@ -49,7 +49,7 @@ def _table(comparison: Comparison, outcome: Outcome) -> dict[str, Any]:
     return {
         "name": problem.name,
         "shape": f"{problem.table.n_rows:,} rows, {problem.table.n_columns:,} columns, "
-        f"{problem.target.task}, {len(problem.folds)} splits",
+        f"{problem.target.task}, {len(problem.folds)} split(s)",
         "summary": _cells(summary[summary["table"] == problem.name].drop(columns="table")),
         "figures": [(caption, _embedded(figure)) for caption, figure in _figures(comparison, outcome)],
     }
