@@ -51,14 +51,13 @@ def _fine_value_counts(block: Table, n_distinct: int) -> np.ndarray:
     elif block.values.dtype.itemsize == 1 and n_distinct > 512:
         return counts
     run = int(_LARGEST_SHARE * n)
-    chosen = np.flatnonzero(eligible)
-    for where, columns in (block if eligible.all() else block.take(chosen)).chunks():
+    for which, columns in block.chunks(np.flatnonzero(eligible)):
         in_order = np.sort(columns, axis=1)
         observed = (~np.isnan(in_order)).sum(axis=1)
         values = 1 + (in_order[:, 1:] > in_order[:, :-1]).sum(axis=1)
         is_fine = (values >= max(_FEWEST_VALUES, n_distinct / 2)) & (observed > 0)
         is_fine &= ~(in_order[:, run:] == in_order[:, : n - run]).any(axis=1)
-        counts[chosen[where]] = values * is_fine
+        counts[which] = values * is_fine
     return counts
 
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from fsframe.estimators.base import Estimator
-from fsframe.parallel import Store
+from fsframe.parallel import LocalStore, Store
 from fsframe.scorer import NOTHING, TARGET, Scorer
-from fsframe.table import Column, Target
+from fsframe.table import Column, Table, Target
 
 _COLUMN_BUDGET_ROWS = 4_000_000
 
@@ -86,9 +86,12 @@ class Information:
         """H(f,s,C). Needs "entropy"."""
         return self.ask("entropy", f, (s,))
 
-    def through(self, measure: Estimator) -> "Information":
-        """The same table and picks under another measure, for a criterion that brings its own."""
-        other = Information(measure, self.store, self._all_targets, self._rows)
+    def through(self, measure: Estimator, table: Table | None = None) -> "Information":
+        """The same picks under another measure, for a criterion that brings its own, or its own table."""
+        if table is None:
+            other = Information(measure, self.store, self._all_targets, self._rows)
+        else:
+            other = Information(measure, LocalStore(table, self.store.threads), self.target)
         other.picks = self.picks
         return other
 

@@ -42,7 +42,7 @@ def _answer(probe: Probe, question: str, block: _Encoded, which: np.ndarray) -> 
         return ask(block.data, which)
     answers = np.empty(len(which))
     chosen = block.data.take(which)
-    for where, columns in chosen.chunks(1 << 20):
+    for where, columns in chosen.chunks(cells=1 << 20):
         dense = block.later.encode(Table(columns.T, chosen.categorical[where]))
         answers[where] = ask(dense, np.arange(len(columns)))
     return answers

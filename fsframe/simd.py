@@ -218,3 +218,44 @@ def first_lanes(_: Any, mask: Any, size: Any) -> Any:
         return builder.and_(values[0], builder.icmp_signed("<", limit.type(list(range(mask.lanes))), limit))
 
     return mask(mask, size), emit
+
+
+@intrinsic(prefer_literal=True)
+def load_first(_: Any, array: Any, index: Any, lanes: Any, size: Any) -> Any:
+    """Like `load`, for an array without padding: lanes from `size` on read nothing and hold zero."""
+    if not isinstance(lanes, types.IntegerLiteral):
+        return None
+    vector = Vector(array.dtype, lanes.literal_value)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pointer = _pointer(context, builder, signature, values, vector)
+        first = builder.bitcast(pointer, context.get_value_type(array.dtype).as_pointer())
+        kind = context.get_value_type(vector)
+        with builder.if_else(builder.icmp_signed(">=", values[3], values[3].type(vector.lanes)), True) as (whole, part):
+            with whole:
+                all_lanes, from_whole = builder.load(pointer, align=1), builder.block
+            with part:
+                buffer = cgutils.alloca_once_value(builder, kind(None))
+                cgutils.memcpy(builder, builder.bitcast(buffer, first.type), first, values[3])
+                some_lanes, from_part = builder.load(buffer), builder.block
+        result = builder.phi(kind)
+        result.add_incoming(all_lanes, from_whole)
+        result.add_incoming(some_lanes, from_part)
+        return result
+
+    return vector(array, index, lanes, size), emit
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start to bring `array[index]` into the cache."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = _pointer(context, builder, signature, values, Vector(array.dtype, 1))
+        flag = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, flag, flag, flag])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), flag(0), flag(3), flag(1)])
+        return context.get_dummy_value()
+
+    return types.none(array, index), emit

@@ -1,6 +1,9 @@
 """Registers the built-in criteria, through the hook that any plugin uses."""
 
 from fsframe.component import Component
+from fsframe.criteria.baselines.dependency import Dependency, WeightedDependency
+from fsframe.criteria.baselines.lw import Lw
+from fsframe.criteria.baselines.self_information import SelfInformation
 from fsframe.criteria.conditional import Cife, Cmim, Icap
 from fsframe.criteria.joint import Jmi, Jmim
 from fsframe.criteria.mcjmi import Mcjmi
@@ -15,4 +18,5 @@ def fsframe_components() -> list[type[Component]]:
     return [
         *(InformationGain, Mrmr, Jmi, Jmim, Mcjmi, PhiD),
         *(Cmim, Cife, Icap, Disr, Njmim, Mifs, Nmifs, MifsNd),
+        *(Lw, Dependency, WeightedDependency, SelfInformation),
     ]

@@ -89,12 +89,15 @@ class Table:
         values = values.toarray() if self.sparse else values
         return Column(np.ascontiguousarray(values[:, 0], dtype=np.float64), bool(self.categorical[position]))
 
-    def chunks(self, cells: int = 1 << 17) -> Iterator[tuple[slice, np.ndarray]]:
-        """A few columns at a time, as float64 with one column per row, small enough to stay in cache."""
+    def chunks(self, columns: np.ndarray | None = None, cells: int = 1 << 17) -> Iterator[tuple[Any, np.ndarray]]:
+        """A few columns at a time, small enough to stay in cache: which they are, and their float64 values
+        with one column per row. The values may be a view of the user's array."""
         width = max(1, cells // self.n_rows)
-        for start in range(0, self.n_columns, width):
-            where = slice(start, start + width)
-            yield where, np.ascontiguousarray(self.take(where).dense().T, dtype=np.float64)
+        is_all = columns is None or len(columns) == self.n_columns
+        for start in range(0, self.n_columns if columns is None else len(columns), width):
+            which = slice(start, start + width) if columns is None or is_all else columns[start : start + width]
+            values = self.values[:, which]
+            yield which, np.ascontiguousarray((values.toarray() if self.sparse else values).T, dtype=np.float64)
 
     def take(self, columns: Any) -> "Table":
         """Some columns, by a slice (a view, without names) or by positions."""

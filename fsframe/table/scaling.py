@@ -39,7 +39,7 @@ def mid_ranks(columns: np.ndarray) -> np.ndarray:
 
 
 def scaled(columns: np.ndarray, scale: str) -> np.ndarray:
-    """Columns under "rank", "minmax" or "std". Infinities stand at the ends of the range."""
+    """Columns under "rank", "minmax", "std" or "none". Infinities stand at the ends of the range."""
     if scale == "rank":
         return mid_ranks(columns) / columns.shape[1]
     halves = columns / 2  # so that a range cannot overflow
@@ -49,6 +49,8 @@ def scaled(columns: np.ndarray, scale: str) -> np.ndarray:
     with np.errstate(all="ignore"):
         ends_only = np.where(finite, 0, np.sign(halves))
         unit = np.where(high > low, (np.clip(halves, low, high) - low) / (high - low), ends_only)
+        if scale == "none":
+            return np.where(high > low, np.clip(halves, low, high) * 2, ends_only)
         if scale == "minmax":
             return unit
         observed = ~np.isnan(unit)

@@ -16,6 +16,7 @@ from fsframe.jit import helper, inline, kernel
 
 LANES = 16
 MEMO = 1024
+COUNT, COUNT_JOINT = 0, -1
 Array = np.ndarray
 
 # Columns of `facts`, which has a row for each row of the probe.
@@ -23,7 +24,7 @@ CELL, LABEL, GROUP, RANK = range(4)
 # Rows of `points`. Further coordinates follow X.
 WEIGHT, KIND, Y, X = range(4)
 # Rows of `lanes`. The k + 1 smallest distances follow, a point's own zero among them.
-INSIDE, WITHIN, SAME_INSIDE, SAME_WITHIN, RADIUS, NEAREST = range(6)
+INSIDE, WITHIN, SAME_INSIDE, SAME_WITHIN, BY_COLUMNS, BY_TARGET, RADIUS, NEAREST = range(8)
 # Rows of `work`.
 KEY, ENDS, ORDER, SPARE, MEMBER, COPIES, SLOT, OFFSETS, LOCAL, PRESENT, SIZE, WORK_ROWS = range(12)
 # Rows of `lines`.
@@ -66,17 +67,26 @@ def _mean_psi(inside: int, j: int, marked: int, tied: int, psi: Array, memo: Arr
 
 
 @helper
-def _marginal_psi(inside: int, on: int, other_inside: int, other_on: int, j: int, marked: int) -> float:
-    """KSG's psi(n + 1) in one margin, as its mean under jitter when `on` rows lie exactly on the radius.
+def _marginal_psi(inside: int, on: int, shared: int, corners: int, j: int, marked: int, psi: Array, memo: Array) -> float:
+    """KSG's psi(n + 1) in one margin, as its mean under jitter.
 
-    The joint ball's `marked` boundary rows are shared between the margins as if these were locally independent.
+    The j-th of `marked` rows on the joint ball's boundary sets the radius. `on` rows lie on it in this margin,
+    `shared` of them marked. `corners` lie on it in both margins, so they need two small jitters to come first.
     """
-    own, other = on * (other_inside + other_on + 1.0), other_on * (inside + 1.0)
-    shared = min(marked * own / max(own + other, 1.0), float(on))
-    free, share = on - shared, j / (marked + 1)
-    mean = inside + 1 + (j - 1) * shared / marked + free * share
-    spread = free * share * (1 - share) * (marked + 1 + free) / ((marked + 2) * mean * mean)
-    return _digamma(mean) - spread / (2 + spread)
+    if on == 0:
+        return psi[inside + 1]
+    if shared == marked and not corners:
+        return _mean_psi(inside, j, marked, on, psi, memo)
+    free, sides = on - shared, marked - corners
+    # The quantile of jitter at which the radius falls: (sides + 1) t + corners t^2 = j.
+    t = 2 * j / (sides + 1 + math.sqrt((sides + 1.0) ** 2 + 4.0 * corners * j))
+    earlier = (j - 1) / (sides + corners * t)
+    early_corners, sets_radius = corners * t * earlier, 2 * corners * t / (sides + 2 * corners * t)
+    late_corners = max(0.0, corners - early_corners - sets_radius)
+    mean = inside + 1 + free * t + (shared - corners) * earlier
+    mean += early_corners + sets_radius / 2 + late_corners * t / (1 + t)
+    spread = free * t * (1 - t) * (marked + 1 + free) / ((marked + 2) * mean * mean)
+    return _digamma(mean) - spread / 2
 
 
 @inline
@@ -140,6 +150,31 @@ def _count(points: Array, dims: int, tile: int, start: int, stop: int, lanes: Ar
 
 
 @inline
+def _count_joint(points: Array, dims: int, tile: int, start: int, stop: int, lanes: Array, slack: float) -> None:
+    """The same for a numeric target, the last coordinate: in all means by the columns alone, and for the label
+    means jointly. Also the rows within jointly and strictly inside by the columns, or by the target."""
+    x, y = simd.load(points, (X, tile), LANES), simd.load(points, (Y, tile), LANES)
+    target, radius = simd.load(points, (Y + dims - 1, tile), LANES), simd.load(lanes, (RADIUS, 0), LANES)
+    below, above, label = radius - slack, radius + slack, simd.full_like(x, points[KIND, tile])
+    inside = within = same_inside = same_within = by_columns = by_target = simd.full_like(x, 0)
+    for j in range(np.uint64(start), np.uint64(stop)):
+        if dims > 2:
+            distance = _distance(points, dims - 1, tile, x, y, j)
+        else:
+            distance = simd.absolute(y - points[Y, j]) * (dims - 1)
+        apart = simd.where(simd.equal(label, points[KIND, j]), simd.absolute(target - points[Y + dims - 1, j]), np.inf)
+        weight = simd.full_like(x, points[WEIGHT, j])
+        strictly, weakly = simd.where(distance < below, weight, 0), simd.where(distance <= above, weight, 0)
+        inside, within = inside + strictly, within + weakly
+        same_inside = simd.where(apart < below, same_inside + strictly, same_inside)
+        same_within = simd.where(apart <= above, same_within + weakly, same_within)
+        by_columns = simd.where(apart <= above, by_columns + strictly, by_columns)
+        by_target = simd.where(apart < below, by_target + weakly, by_target)
+    for row, found in enumerate((inside, within, same_inside, same_within, by_columns, by_target)):
+        simd.store(lanes, (row, 0), simd.load(lanes, (row, 0), LANES) + found)
+
+
+@inline
 def _span(values: Array, start: int, stop: int, low: float, high: float) -> tuple[int, int]:
     """Where sorted values lie in [low, high]: two bisections without branches, then one vector compare."""
     left, right, size = start, start, stop - start
@@ -168,7 +203,7 @@ def _sweep(
 ) -> None:
     """Visit the points that a lane's radius reaches, strip by strip outward from the tile's own.
 
-    With k > 0 it narrows the radius to the k-th neighbour. With k = 0 it counts.
+    With k > 0 it narrows the radius to the k-th neighbour. Otherwise k is COUNT or COUNT_JOINT.
     """
     x, y = simd.load(points, (X, tile), LANES), simd.load(points, (Y, tile), LANES)
     seeded_from, seeded_to = 0, 0
@@ -198,8 +233,10 @@ def _sweep(
                             break
                         start += LANES
                     stop = min(start + 2 * LANES, end)
-                if k == 0:
+                if k == COUNT:
                     _count(points, dims, tile, start, stop, lanes, slack)
+                elif k == COUNT_JOINT:
+                    _count_joint(points, dims, tile, start, stop, lanes, slack)
                 elif seeded_from <= start < seeded_to:
                     stop = seeded_to
                 else:
@@ -345,6 +382,7 @@ def _ksg_tile(
     k: int,
     slack: float,
     psi: Array,
+    memo: Array,
     target_line: Array,
     start: int,
     stop: int,
@@ -361,11 +399,13 @@ def _ksg_tile(
         y_inside, y_on = _others(float(inside), float(within), is_zero)
         if is_zero:  # jitter makes the tied rows a small independent sample, on which KSG reads zero
             term = psi[x_on + 1] + psi[y_on + 1] + psi[k] - psi[joint_on + 1]
-        elif x_on + y_on == 1:
-            term = psi[x_inside + 1] + psi[y_inside + 1]
         else:
-            term = _marginal_psi(x_inside, x_on, y_inside, y_on, k - joint_inside, joint_on)
-            term += _marginal_psi(y_inside, y_on, x_inside, x_on, k - joint_inside, joint_on)
+            j, within_jointly = k - joint_inside, lanes[SAME_WITHIN, lane]
+            on_by_x = int(within_jointly - lanes[BY_COLUMNS, lane])
+            on_by_y = int(within_jointly - lanes[BY_TARGET, lane])
+            corners = on_by_x + on_by_y - joint_on
+            term = _marginal_psi(x_inside, x_on, on_by_x, corners, j, joint_on, psi, memo)
+            term += _marginal_psi(y_inside, y_on, on_by_y, corners, j, joint_on, psi, memo)
         total += term * points[WEIGHT, tile + lane]
     return total
 
@@ -459,8 +499,8 @@ def information(
                         for level_row in range(NEAREST, len(lanes)):
                             simd.store(lanes, (level_row, 0), blank)
                         _sweep(points, dims, tile, own, lines, strip, lanes, own_k, slack)
-                        counted_among = own if bisects or is_ksg else everyone
-                        _sweep(points, dims, tile, counted_among, lines, strip, lanes, zero, slack)
+                        among, mode = own if bisects else everyone, COUNT_JOINT if is_ksg else COUNT
+                        _sweep(points, dims, tile, among, lines, strip, lanes, mode, slack)
                         if bisects:
                             for lane in range(width):
                                 radius, at = float(lanes[RADIUS, lane]), float(points[Y, tile + lane])
@@ -468,16 +508,10 @@ def information(
                                 if dims > is_ksg:
                                     inside, within = _count_on_line(lines[LINE], zero, n_rows, at, radius, slack)
                                 lanes[INSIDE, lane], lanes[WITHIN, lane] = inside, within
-                        elif is_ksg:
-                            joint_inside = simd.load(lanes, (SAME_INSIDE, 0), LANES)
-                            joint_within = simd.load(lanes, (SAME_WITHIN, 0), LANES)
-                            _sweep(points, dims - 1, tile, everyone, lines, strip, lanes, zero, slack)
-                            simd.store(lanes, (SAME_INSIDE, 0), joint_inside)
-                            simd.store(lanes, (SAME_WITHIN, 0), joint_within)
                         if is_ksg:
                             begin = sizes[0] * label
                             total -= _ksg_tile(
-                                points, dims, tile, width, lanes, own_k, slack, psi, target_line, begin, begin + size
+                                points, dims, tile, width, lanes, own_k, slack, psi, memo, target_line, begin, begin + size
                             )
                         else:
                             total -= _ross_tile(points, tile, width, lanes, own_k, slack, psi, memo)

@@ -1,0 +1,64 @@
+"""Rough-set dependency (Hu Q. et al. 2008) and its weighted form (Hu M. et al. 2021)."""
+
+import attrs
+import numpy as np
+
+from fsframe.criteria.baselines.base import SetMeasure
+from fsframe.errors import InputError
+from fsframe.information import Information
+from fsframe.table import Column, Table
+
+_MOST_CELLS = 100_000_000
+
+
+@attrs.frozen
+class Dependency(SetMeasure):
+    """The share of rows whose neighborhood holds one class only."""
+
+    name = "dependency"
+    needs = ("classification", "neighborhoods")
+
+    def view(self, info: Information) -> Information:
+        one_ball = attrs.evolve(info.estimator, join="ball")  # type: ignore[misc]
+        return info if one_ball == info.estimator else info.through(one_ball)
+
+    def score(self, info: Information, f: np.ndarray) -> np.ndarray:
+        return info.ask("dependency", f, info.picks)
+
+    def set_size(self, n_picks: int) -> int:
+        return n_picks
+
+
+@attrs.frozen
+class WeightedDependency(Dependency):
+    """Dependency, with each column stretched by its least-squares weight."""
+
+    name = "weighted_dependency"
+
+    def view(self, info: Information) -> Information:
+        scale = info.estimator.settings()["scale"]
+        columns = info.columns(range(len(info.store.names)))
+        columns = [c if c.categorical else Column(c.scaled(scale), False) for c in columns]
+        weights = _weights(columns, info.target.values + 1)
+        values = np.array([c.values * (1 if c.categorical else w) for c, w in zip(columns, weights, strict=True)])
+        as_given = attrs.evolve(info.estimator, join="ball", scale="none")  # type: ignore[misc]
+        return info.through(as_given, Table(values.T, np.array([c.categorical for c in columns])))
+
+
+def _weights(columns: list[Column], class_numbers: np.ndarray) -> np.ndarray:
+    """|w| / mean |w|. Text and gaps are one-hot, and a text column's w is the mean over its levels."""
+    width = sum(c.codes().max() + 1 if c.categorical else 1 for c in columns)
+    if width * len(class_numbers) > _MOST_CELLS:
+        raise InputError(
+            f"weighted_dependency fits least squares on at most {_MOST_CELLS:,} cells, and this table has "
+            f"{len(class_numbers):,} rows by {width:,} columns once text is one-hot. Use dependency instead."
+        )
+    own = [
+        c.codes()[:, None] == np.arange(c.codes().max() + 1) if c.categorical else np.nan_to_num(c.values)[:, None]
+        for c in columns
+    ]
+    gaps = [np.isnan(c.values)[:, None] for c in columns if not c.categorical and np.isnan(c.values).any()]
+    fitted = np.abs(np.linalg.lstsq(np.hstack([*own, *gaps], dtype=np.float64), class_numbers)[0])
+    sizes = np.array([part.shape[1] for part in own])
+    weights = np.add.reduceat(fitted[: sizes.sum()], np.cumsum(sizes) - sizes) / sizes
+    return weights / (weights.mean() or 1)

@@ -1,0 +1,74 @@
+"""From neighborhood sizes to information, entropy and dependency."""
+
+from collections.abc import Callable
+
+import attrs
+import numpy as np
+
+from fsframe.estimators import chance
+from fsframe.estimators.base import Probe
+from fsframe.estimators.neighborhood.relation import Relation
+from fsframe.table import Column
+
+_CHUNK_CELLS = 1 << 20
+
+
+@attrs.frozen(eq=False)
+class TargetBalls:
+    """The target's own neighborhoods: its classes, or its delta balls."""
+
+    values: np.ndarray
+    labels: np.ndarray | None
+    entropy: float
+    excess: chance.Excess | None
+
+    @classmethod
+    def of(cls, values: np.ndarray, correction: bool) -> "TargetBalls":
+        n = len(values)
+        alone = Relation.of_nothing(n, 1).joined(values)
+        sizes = alone.sizes()[0]
+        labels = alone.groups if alone.axis is None else None
+        return cls(values, labels, -np.log(sizes / n).mean(), chance.excess(sizes, n, True) if correction else None)
+
+    def information(self, counts: np.ndarray) -> np.ndarray:
+        """mean[log(a / m) - g(c, m)], with rows on the last axis."""
+        rows, same = counts
+        log = chance.logs(len(self.values))
+        terms = log.take(same) - log.take(rows)
+        if self.excess:
+            terms -= self.excess.at(rows, len(self.values))
+        return terms.mean(axis=-1) + self.entropy
+
+
+@attrs.frozen(eq=False)
+class NeighborhoodProbe(Probe):
+    place: Callable[[Column], np.ndarray]
+    intersects: bool
+    target: TargetBalls
+    relation: Relation
+
+    def extend(self, column: Column) -> "NeighborhoodProbe":
+        return attrs.evolve(self, relation=self.relation.joined(self.place(column)))
+
+    def _ask(self, block: np.ndarray, which: np.ndarray, measure: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        relation = self.relation.with_ball() if self.intersects else self.relation
+        step = max(1, _CHUNK_CELLS // block.shape[1])
+        chunks = (block[which[start : start + step]] for start in range(0, len(which), step))
+        return np.concatenate([measure(relation.counts(c, self.target.values, self.target.labels)) for c in chunks])
+
+    def information(self, block: np.ndarray, which: np.ndarray) -> np.ndarray:
+        return self._ask(block, which, self.target.information)
+
+    def entropy(self, block: np.ndarray, which: np.ndarray) -> np.ndarray:
+        """H(S, f, T), never corrected."""
+        return self._ask(block, which, lambda counts: -np.log(counts[1] / block.shape[1]).mean(axis=1))
+
+    def dependency(self, block: np.ndarray, which: np.ndarray) -> np.ndarray:
+        """The share of rows whose neighborhood lies inside their target's."""
+        return self._ask(block, which, lambda counts: (counts[0] == counts[1]).mean(axis=1))
+
+    def information_of(self, relation: Relation) -> float:
+        return float(self.target.information(relation.sizes(self.target.values, self.target.labels)))
+
+    def set_information(self) -> float | None:
+        return self.information_of(self.relation) if self.intersects else None
