@@ -21,7 +21,9 @@ def columns_of(X: Any, categorical: Any = None) -> list[Column]:
 def check_lengths(**parts: list[Column]) -> None:
     lengths = {name: len(columns[0].values) for name, columns in parts.items() if columns}
     if len(set(lengths.values())) > 1:
-        raise InputError(f"Lengths differ: {', '.join(f'{n} rows in {name}' for name, n in lengths.items())}.")
+        raise InputError(
+            f"Lengths differ: {', '.join(f'{n} rows in {name}' for name, n in lengths.items())}."
+        )
 
 
 def mutual_information(
@@ -36,7 +38,10 @@ def mutual_information(
     tables = [as_table(as_frame_or_matrix(part)) for part in ([X] if given is None else [X, given])]
     own, others = columns_of(tables[0]), columns_of(tables[1]) if given is not None else []
     check_lengths(X=own, given=others)
-    names = [*tables[0].names, *(f"given {n}" if n in tables[0].names else n for t in tables[1:] for n in t.names)]
+    names = [
+        *tables[0].names,
+        *(f"given {n}" if n in tables[0].names else n for t in tables[1:] for n in t.names),
+    ]
     is_mask = np.asarray(categorical).dtype == bool and np.size(categorical) == len(own)
     marked = np.array([column.categorical for column in own + others])
     marked[positions(categorical, names[: len(own)] if is_mask else names, "categorical")] = True

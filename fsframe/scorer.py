@@ -109,17 +109,23 @@ class Scorer:
     def ask(self, question: str, key: tuple[int, ...], columns: np.ndarray) -> np.ndarray:
         """The probe's answers for columns, given in rising order."""
         seconds, store = self.seconds(len(key) - 1, key[0]), self.store
-        probe, total = self._probe(key), seconds * len(columns)
-        parts = min(max(1, int(total / store.call_seconds / 2)), store.threads)
-        size = max(1, min(-(-len(columns) // parts), int(max(_LONGEST_CALL_SECONDS, 20 * store.call_seconds) / seconds)))
+        probe, spread = self._probe(key), seconds * len(columns) > 3 * store.call_seconds
         cuts = np.searchsorted(columns, store.starts).tolist()
+        lanes = self.estimator.lanes
+        least = max(lanes, int(4 * store.call_seconds / seconds))
+        most = max(1, int(max(_LONGEST_CALL_SECONDS, 20 * store.call_seconds) / seconds))
         calls = []
-        for block, start, (low, high) in zip(self._blocks, store.starts, itertools.pairwise(cuts), strict=False):
-            pieces = max(1, round((high - low) / size)) if high > low else 0
-            for i in range(pieces):
-                which = columns[low + (high - low) * i // pieces : low + (high - low) * (i + 1) // pieces]
-                calls.append((probe, question, block, which - start))
-        answers = np.concatenate(store.fetch(_answer, calls, spread=parts > 1))
+        for block, start, (low, high) in zip(
+            self._blocks, store.starts, itertools.pairwise(cuts), strict=False
+        ):
+            while low < high:  # calls shrink toward the end, so that all threads finish together
+                size = min(max((len(columns) - low) // (2 * store.threads), least), most)
+                size = min(size + -size % lanes if size > lanes else size, high - low)
+                calls.append((probe, question, block, columns[low : low + size] - start))
+                low += size
+        answers = np.concatenate(store.fetch(_answer, calls, spread))
         if answers.shape != columns.shape or not np.isfinite(answers).all():
-            raise InputError(f"The estimator {self.estimator.name!r} must return one finite number per column.")
+            raise InputError(
+                f"The estimator {self.estimator.name!r} must return one finite number per column."
+            )
         return answers

@@ -1,6 +1,5 @@
 """One selection, from the user's table to the result. It needs no scikit-learn, so commands start quickly."""
 
-import contextlib
 import numbers
 from collections.abc import Sequence
 from typing import Any
@@ -8,14 +7,16 @@ from typing import Any
 import attrs
 import numpy as np
 
-from fsframe.copies import distinct_rows
+from fsframe.copies import distinct_rows, whole_row_hashes
 from fsframe.errors import InputError, listing
+from fsframe.estimators.weighting import Reweighted, class_weights, thinned_samples
 from fsframe.information import Information
-from fsframe.parallel import LocalStore, Store
+from fsframe.parallel import Store
 from fsframe.progress import bar
 from fsframe.search.walk import Walk
 from fsframe.settings import Settings
-from fsframe.table import Target, as_table, as_target, positions
+from fsframe.sources import open_store
+from fsframe.table import Target, positions
 from fsframe.trace import Trace
 
 
@@ -43,8 +44,8 @@ class Selection:
 
 
 def select(X: Any, y: Any, settings: Settings, groups: Any = None) -> Selection:
-    with contextlib.closing(LocalStore(as_table(X, settings.categorical), settings.n_jobs)) as store:
-        return _select(store, as_target(y, store.n_rows, settings.task), settings, groups)
+    with open_store(X, y, settings) as (store, target):
+        return _select(store, target, settings, groups)
 
 
 def _select(store: Store, target: Target, settings: Settings, groups: Any) -> Selection:
@@ -56,10 +57,21 @@ def _select(store: Store, target: Target, settings: Settings, groups: Any) -> Se
     estimator = settings.estimator
     rows = distinct_rows(store, target) if estimator.merges_copies else None
     n_counted = store.n_rows if rows is None else len(rows)
+    if settings.class_weight is not None:
+        weights = class_weights(settings.class_weight, target.take(rows))
+        hashes = whole_row_hashes(store, target)[slice(None) if rows is None else rows]
+        estimator = Reweighted(estimator, thinned_samples(weights, target.take(rows), hashes))
     estimator.cost(n_counted, settings.criterion.set_size((limit or len(allowed)) - 1), target)
     with bar(limit, "picks", bool(settings.verbose)) as progress:
         info = Information(estimator, store, target, rows)
-        walk = Walk(info, settings, limit, allowed, groups if groups is None or rows is None else groups[rows], progress)
+        walk = Walk(
+            info,
+            settings,
+            limit,
+            allowed,
+            groups if groups is None or rows is None else groups[rows],
+            progress,
+        )
         walk.force(include)
         count, stop_reason = settings.search.run(walk)
         walk.finish()
@@ -87,7 +99,9 @@ def _columns(settings: Settings, names: Sequence[str]) -> tuple[np.ndarray, np.n
     allowed = np.ones(len(names), bool)
     allowed[positions(settings.exclude, names, "exclude")] = False
     if not allowed[include].all():
-        raise InputError(f"Both include and exclude name {listing(names[j] for j in include if not allowed[j])}.")
+        raise InputError(
+            f"Both include and exclude name {listing(names[j] for j in include if not allowed[j])}."
+        )
     if not allowed.any():
         raise InputError("exclude leaves no column to pick.")
     return include, np.flatnonzero(allowed)
@@ -101,7 +115,9 @@ def _limit(asked: Any, n_columns: int, n_allowed: int, n_included: int) -> int |
     count = int(asked)
     if count > n_allowed:
         after = " once exclude is applied" if n_allowed < n_columns else ""
-        raise InputError(f"n_features_to_select={count} is more than X's columns: {n_allowed} feature(s){after}.")
+        raise InputError(
+            f"n_features_to_select={count} is more than X's columns: {n_allowed} feature(s){after}."
+        )
     if count < n_included:
         raise InputError(f"include names {n_included} columns, more than n_features_to_select={count}.")
     return count
@@ -109,10 +125,16 @@ def _limit(asked: Any, n_columns: int, n_allowed: int, n_included: int) -> int |
 
 def _note_copies(n_rows: int, n_counted: int) -> list[str]:
     copies = n_rows - n_counted
-    return [f"{copies} of the {n_rows} rows are copies of other rows and were counted once."] if copies else []
+    return (
+        [f"{copies} of the {n_rows} rows are copies of other rows and were counted once."] if copies else []
+    )
 
 
 def _note_tiny_classes(target: Target) -> list[str]:
     sizes = np.bincount(target.values.astype(np.intp)).tolist() if target.categorical else []
     tiny = [repr(label) for label, size in zip(target.classes, sizes, strict=False) if size in (1, 2)]
-    return [f"Each of these classes has only one or two rows, too few to learn from: {listing(tiny)}."] if tiny else []
+    return (
+        [f"Each of these classes has only one or two rows, too few to learn from: {listing(tiny)}."]
+        if tiny
+        else []
+    )

@@ -153,7 +153,9 @@ class Selector(SelectorMixin, BaseEstimator):
             _check_same_names(list(self._selection.all_names), [str(label) for label in labels])
         width = X.shape[1]
         if width != self.n_features_in_:
-            raise InputError(f"X has {width} features, but Selector is expecting {self.n_features_in_} features as input.")
+            raise InputError(
+                f"X has {width} features, but Selector is expecting {self.n_features_in_} features as input."
+            )
         return X
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:

@@ -38,6 +38,10 @@ class Settings:
         check_fields(self)
         if self.n_jobs == 0:
             raise InputError("n_jobs must not be 0. Use None for every core, or a number of threads.")
+        if self.class_weight is not None and not self.criterion.starts_with_relevance:
+            raise InputError(
+                f"The criterion {self.criterion.name!r} measures no information, so class_weight cannot apply."
+            )
         self.check_needs(self.task)
 
     @classmethod
@@ -54,7 +58,9 @@ class Settings:
             for need in part.needs:
                 if need in ("classification", "regression"):
                     if task not in ("auto", need):
-                        raise InputError(f"The {part.kind} {part.name!r} needs {need}, but the task is {task}.")
+                        raise InputError(
+                            f"The {part.kind} {part.name!r} needs {need}, but the task is {task}."
+                        )
                 elif need not in self.estimator.provides:
                     raise InputError(
                         f"The {part.kind} {part.name!r} needs {need}, "

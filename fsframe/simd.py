@@ -5,14 +5,24 @@ maps them to whatever the processor has (AVX-512, AVX2, NEON), with the same res
 Arithmetic and comparisons take a vector on the left, and a vector or a number on the right.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+
+def aligned(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
+    """Zeros that start on a cache line, so that no whole vector in them spans two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + 64, np.uint8)
+    start = -raw.__array_interface__["data"][0] % 64
+    return raw[start : start + size].view(dtype).reshape(shape)
 
 
 class Vector(types.Type):
@@ -33,14 +43,18 @@ def _widen(context: Any, builder: Any, value: Any, kind: Any, vector: Vector) ->
         return value
     empty = ir.Constant(context.get_value_type(vector), ir.Undefined)
     first = builder.insert_element(empty, context.cast(builder, value, kind, vector.dtype), ir.IntType(32)(0))
-    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(ir.IntType(32), vector.lanes), None))
+    return builder.shuffle_vector(
+        first, empty, ir.Constant(ir.VectorType(ir.IntType(32), vector.lanes), None)
+    )
 
 
 def _call(builder: Any, name: str, result: Any, *vectors: Any) -> Any:
     kind = vectors[0].type
     suffix = f"v{kind.count}{kind.element.intrinsic_name}"
     signature = ir.FunctionType(result, [each.type for each in vectors])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, f"{name}.{suffix}"), vectors)
+    return builder.call(
+        cgutils.get_or_insert_function(builder.module, signature, f"{name}.{suffix}"), vectors
+    )
 
 
 def _is_float(vector: Any) -> bool:
@@ -188,7 +202,9 @@ def _reduction(symbol: str) -> Any:
         vector = values[0]
         while (half := vector.type.count // 2) > 0:
             order = ir.VectorType(ir.IntType(32), half)
-            low, high = (builder.shuffle_vector(vector, vector, order(list(range(i, i + half)))) for i in (0, half))
+            low, high = (
+                builder.shuffle_vector(vector, vector, order(list(range(i, i + half)))) for i in (0, half)
+            )
             vector = builder.select(_compare(symbol)(builder, low, high), low, high)
         return builder.extract_element(vector, ir.IntType(32)(0))
 
@@ -231,7 +247,10 @@ def load_first(_: Any, array: Any, index: Any, lanes: Any, size: Any) -> Any:
         pointer = _pointer(context, builder, signature, values, vector)
         first = builder.bitcast(pointer, context.get_value_type(array.dtype).as_pointer())
         kind = context.get_value_type(vector)
-        with builder.if_else(builder.icmp_signed(">=", values[3], values[3].type(vector.lanes)), True) as (whole, part):
+        with builder.if_else(builder.icmp_signed(">=", values[3], values[3].type(vector.lanes)), True) as (
+            whole,
+            part,
+        ):
             with whole:
                 all_lanes, from_whole = builder.load(pointer, align=1), builder.block
             with part:
@@ -259,3 +278,15 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(array, index), emit
+
+
+@intrinsic
+def choose(_: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
+    """A choice between two whole numbers that the compiler must not turn into a branch."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        choice = builder.select(*values)
+        choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return choice
+
+    return types.int64(types.boolean, types.int64, types.int64), emit

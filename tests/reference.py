@@ -40,7 +40,9 @@ def labels_of(columns):
 @functools.cache
 def mean_psi(inside, j, marked, tied):
     places = range(j, tied - marked + j + 1)
-    chances = [math.comb(t - 1, j - 1) * math.comb(tied - t, marked - j) / math.comb(tied, marked) for t in places]
+    chances = [
+        math.comb(t - 1, j - 1) * math.comb(tied - t, marked - j) / math.comb(tied, marked) for t in places
+    ]
     return float(np.dot(chances, digamma(inside + np.array(places))))
 
 
@@ -53,7 +55,12 @@ def ross(columns, labels, k=3, scale="rank"):
         d, same = apart[i, others], labels[others] == labels[i]
         own_k = min(k, same.sum())
         radius = np.sort(d[same])[own_k - 1]
-        counts = (d < radius).sum(), own_k - (d[same] < radius).sum(), (d[same] == radius).sum(), (d == radius).sum()
+        counts = (
+            (d < radius).sum(),
+            own_k - (d[same] < radius).sum(),
+            (d[same] == radius).sum(),
+            (d == radius).sum(),
+        )
         terms.append(digamma(own_k) - digamma(same.sum() + 1) - mean_psi(*map(int, counts)))
     return digamma(len(kept)) + np.mean(terms) if terms else 0.0
 
@@ -88,7 +95,11 @@ def chance_level(n, class_size, m):
 def from_neighborhoods(near, same, correction):
     """mean[log(a / m) - g] from two boolean rows-by-rows matrices."""
     n, m, a, sizes = len(near), near.sum(axis=1), (near & same).sum(axis=1), same.sum(axis=1)
-    g = [chance_level(n, int(c), int(b)) for c, b in zip(sizes, m, strict=True)] if correction else np.log(sizes / n)
+    g = (
+        [chance_level(n, int(c), int(b)) for c, b in zip(sizes, m, strict=True)]
+        if correction
+        else np.log(sizes / n)
+    )
     return float(np.mean(np.log(a / m) - g))
 
 

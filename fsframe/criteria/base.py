@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from fsframe.component import Component
-from fsframe.criteria.ranking import LazyMinimum, Ranking, RunningFold
+from fsframe.criteria.ranking import Ranking, RunningFold, lazy_minimum
 from fsframe.errors import unknown
 
 if TYPE_CHECKING:
@@ -57,4 +57,4 @@ class PairCriterion(Criterion):
         if self.fold not in (folds := ("sum", "mean", "min", "max")):
             raise unknown(f"fold of the criterion {self.name}:", self.fold, folds)
         is_plain_minimum = self.fold == "min" and type(self).combine is PairCriterion.combine
-        return LazyMinimum(self, info) if is_plain_minimum else RunningFold(self, info)
+        return lazy_minimum(self, info) if is_plain_minimum else RunningFold(self, info)

@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from fsframe.criteria.joint import Jmim
-from fsframe.criteria.ranking import LazyMinimum, Leader, Ranking, best, rounded
+from fsframe.criteria.ranking import Leader, Ranking, best, lazy_minimum, rounded
 from fsframe.information import Information
 from fsframe.validation import Range
 
@@ -33,11 +33,15 @@ class Mcjmi(Jmim):
         return n_picks if self.increment == "joint" else 1
 
 
-class _SimilaritySet(LazyMinimum):
+class _SimilaritySet(Ranking):
+    def __init__(self, criterion: Mcjmi, info: Information) -> None:
+        super().__init__(criterion, info)
+        self.jmim = lazy_minimum(criterion, info)
+
     def rank(self, candidates: np.ndarray, count: int) -> list[Leader]:
         settings = self.criterion
         most = settings.max_similar or len(candidates)
-        by_jmim = super().rank(candidates, max(count, most))
+        by_jmim = self.jmim.rank(candidates, max(count, most))
         top = by_jmim[0].score
         floor = -np.inf if settings.tolerance in (None, np.inf) else top - settings.tolerance * abs(top)
         similar = {each.column: each for each in by_jmim[:most] if rounded(each.score) >= rounded(floor)}

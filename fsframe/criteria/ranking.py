@@ -65,7 +65,9 @@ class Ranking:
     def checked(self, scores: Any, candidates: np.ndarray) -> np.ndarray:
         scores = np.asarray(scores, np.float64)
         if scores.shape != candidates.shape or np.isnan(scores).any():
-            raise InputError(f"The criterion {self.criterion.name!r} must give each candidate one score, never NaN.")
+            raise InputError(
+                f"The criterion {self.criterion.name!r} must give each candidate one score, never NaN."
+            )
         return scores
 
     def term(self, candidates: np.ndarray, pick: int) -> np.ndarray:
@@ -77,18 +79,47 @@ class RunningFold(Ranking):
 
     def __init__(self, criterion: Any, info: "Information") -> None:
         super().__init__(criterion, info)
-        self.fold, start = {"min": (np.minimum, np.inf), "max": (np.maximum, -np.inf)}.get(criterion.fold, (np.add, 0.0))
+        self.fold, start = {"min": (np.minimum, np.inf), "max": (np.maximum, -np.inf)}.get(
+            criterion.fold, (np.add, 0.0)
+        )
         self.folded = np.full(len(info.store.names), start)
         self.seen = np.zeros(len(info.store.names), np.intp)
 
     def rank(self, candidates: np.ndarray, count: int) -> list[Leader]:
         picks, seen = self.info.picks, self.seen[candidates]
+        newest = seen.max()
         for index in range(seen.min(), len(picks)):
-            behind = candidates[seen <= index]
+            behind = candidates if index >= newest else candidates[seen <= index]
             self.folded[behind] = self.fold(self.folded[behind], self.term(behind, picks[index]))
         self.seen[candidates] = len(picks)
         folded = self.folded[candidates] / (len(picks) if self.criterion.fold == "mean" else 1)
         return self.top(candidates, self.criterion.combine(self.info, candidates, folded), count)
+
+
+class BatchedMinimum(RunningFold):
+    """A lazy minimum for estimators whose calls cost more than their answers. It keeps all candidates above some
+    ceiling up to date, in one call a step, and lowers that ceiling when the leaders fall to it."""
+
+    def __init__(self, criterion: Any, info: "Information") -> None:
+        super().__init__(criterion, info)
+        self.ceiling = rounded(criterion.ceiling(info, np.arange(len(self.folded))))
+        self.in_order, self.size = np.sort(self.ceiling)[::-1], info.estimator.lanes
+        # On long tables a few scattered candidates cost as much as all those that lie beside them.
+        self.size = max(self.size, len(info.target.values) // 16)
+
+    def rank(self, candidates: np.ndarray, count: int) -> list[Leader]:
+        while self.size < len(self.in_order) and self.in_order[self.size] < np.inf:
+            bar = self.in_order[self.size]
+            kept_up = candidates[self.ceiling[candidates] > bar]
+            leaders = super().rank(kept_up, count) if len(kept_up) >= count else []
+            if leaders and rounded(leaders[-1].score) > bar:
+                return leaders
+            self.size *= 4
+        return super().rank(candidates, count)
+
+
+def lazy_minimum(criterion: Any, info: "Information") -> Ranking:
+    return (BatchedMinimum if info.estimator.lanes > 8 else LazyMinimum)(criterion, info)
 
 
 class LazyMinimum(Ranking):
@@ -123,7 +154,11 @@ class LazyMinimum(Ranking):
             if not len(contenders):
                 return [Leader(int(j), float(self.bound[j])) for j in candidates[leading]]
             places = np.sort(np.concatenate([leading, contenders]))
-            batch = contenders if size >= len(contenders) else contenders[best(self.bound[candidates[contenders]], size)]
+            batch = (
+                contenders
+                if size >= len(contenders)
+                else contenders[best(self.bound[candidates[contenders]], size)]
+            )
             for pick in picks:
                 behind = candidates[batch]
                 behind = behind[~self.seen[pick][behind]]

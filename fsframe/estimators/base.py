@@ -46,7 +46,9 @@ class Estimator(Component):
             probe = probe.extend(column)
         return float(probe.information(self.encode(columns[-1].as_table()), np.zeros(1, np.intp))[0])
 
-    def conditional_information(self, columns: Sequence[Column], target: Column, given: Sequence[Column]) -> float:
+    def conditional_information(
+        self, columns: Sequence[Column], target: Column, given: Sequence[Column]
+    ) -> float:
         """I(columns; target | given), by the chain rule."""
         return self.mutual_information([*given, *columns], target) - self.mutual_information(given, target)
 

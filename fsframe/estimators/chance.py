@@ -43,7 +43,9 @@ def excess(sizes: np.ndarray, n: int, correction: bool) -> Excess:
 
 
 @kernel
-def _exact(sizes: np.ndarray, starts: np.ndarray, limits: np.ndarray, n: int, log: np.ndarray, table: np.ndarray) -> None:
+def _exact(
+    sizes: np.ndarray, starts: np.ndarray, limits: np.ndarray, n: int, log: np.ndarray, table: np.ndarray
+) -> None:
     """a - 1 is hypergeometric. Each chance follows from the last by a ratio, and their sum normalises them."""
     for c in range(len(sizes)):
         marked, unmarked = sizes[c] - 1, n - sizes[c]

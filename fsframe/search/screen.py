@@ -63,7 +63,11 @@ def _rank_correlation(a: _Profile, b: _Profile) -> float:
 
 def _is_row_number(column: Column, target: Target) -> bool:
     values = column.values
-    if column.categorical or not target.categorical or not len(values) - 1 <= np.ptp(values) < 2 * len(values):
+    if (
+        column.categorical
+        or not target.categorical
+        or not len(values) - 1 <= np.ptp(values) < 2 * len(values)
+    ):
         return False
     if (values != np.floor(values)).any():
         return False

@@ -23,7 +23,13 @@ class Walk:
     """
 
     def __init__(
-        self, info: Information, settings: "Settings", limit: int | None, allowed: np.ndarray, groups: Any, bar: Any
+        self,
+        info: Information,
+        settings: "Settings",
+        limit: int | None,
+        allowed: np.ndarray,
+        groups: Any,
+        bar: Any,
     ) -> None:
         self.info, self.limit, self.groups, self._bar = info, limit, groups, bar
         self.target, self.picks, self.threads = info.target, info.picks, info.store.threads
@@ -107,5 +113,9 @@ class Walk:
     def table(self, columns: Any) -> Table:
         """Some columns, dense."""
         chosen = self.info.columns(columns)
-        values = np.array([column.values for column in chosen]).reshape(len(chosen), len(self.target.values)).T
-        return Table(values, np.array([c.categorical for c in chosen], bool), [self._names[j] for j in columns])
+        values = (
+            np.array([column.values for column in chosen]).reshape(len(chosen), len(self.target.values)).T
+        )
+        return Table(
+            values, np.array([c.categorical for c in chosen], bool), [self._names[j] for j in columns]
+        )

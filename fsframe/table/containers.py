@@ -11,8 +11,8 @@ import numpy as np
 from narwhals.dependencies import is_pandas_dataframe
 
 from fsframe.errors import InputError, listing
-from fsframe.table.model import Table, positions
-from fsframe.table.values import EXACT_LIMIT, from_array, from_series
+from fsframe.table.model import Table, as_floats, positions
+from fsframe.table.values import from_array, from_series
 
 
 def is_sparse(X: Any) -> bool:
@@ -88,16 +88,9 @@ def as_frame_or_matrix(X: Any) -> Any:
     return array[:, None] if array.ndim == 1 else array
 
 
-def _is_exact(array: np.ndarray) -> bool:
-    """Whether every value survives the trip to float64."""
-    if array.dtype.kind not in "iu" or array.dtype.itemsize < 8:
-        return array.dtype.kind in "iufb"
-    return int(array.max()) <= EXACT_LIMIT and int(array.min()) >= -EXACT_LIMIT
-
-
 def _from_array(array: np.ndarray) -> Table:
     check_shape(array.shape)
-    if _is_exact(array):
+    if array.dtype.kind in "iufb":
         is_flag = array.dtype == bool
         if not array.dtype.isnative or array.dtype.char in "eg":
             array = array.astype(np.float64)
@@ -148,10 +141,7 @@ def _from_frame(X: Any) -> Table:
     done = np.zeros(len(names), bool)
     for kind in plain:  # a block per type, because taking thousands of columns one by one is slow
         where = [j for j, dtype in enumerate(dtypes) if dtype == kind]
-        block = frame[:, where].to_numpy()
-        if _is_exact(block):
-            table.values[:, where] = block
-            done[where] = True
+        table.values.T[where], done[where] = as_floats(frame[:, where].to_numpy().T), True
     for j in np.flatnonzero(~done).tolist():
         _fill(table, j, from_series(frame.get_column(names[j])))
     return attrs.evolve(table, names=names)

@@ -10,6 +10,18 @@ import numpy as np
 from fsframe.errors import InputError, unknown
 
 
+EXACT_LIMIT = 2**53  # float64 holds every whole number up to here
+
+
+def as_floats(columns: np.ndarray) -> np.ndarray:
+    """Contiguous float64, one column per row. Huge keys and timestamps are shifted, so close ones stay apart."""
+    floats = np.ascontiguousarray(columns, dtype=np.float64)
+    if columns.dtype.kind in "iu" and columns.itemsize == 8 and floats.size:
+        for j in np.flatnonzero(np.maximum(floats.max(axis=1), -floats.min(axis=1)) >= EXACT_LIMIT):
+            floats[j] = (columns[j] - columns[j].min()).astype(np.uint64)
+    return floats
+
+
 @attrs.frozen(eq=False)
 class Column:
     """One column as float64. A categorical one holds a number per level. NaN is a missing value."""
@@ -86,18 +98,22 @@ class Table:
 
     def column(self, position: int) -> Column:
         values = self.values[:, position : position + 1]
-        values = values.toarray() if self.sparse else values
-        return Column(np.ascontiguousarray(values[:, 0], dtype=np.float64), bool(self.categorical[position]))
+        return Column(
+            as_floats((values.toarray() if self.sparse else values).T)[0], bool(self.categorical[position])
+        )
 
-    def chunks(self, columns: np.ndarray | None = None, cells: int = 1 << 17) -> Iterator[tuple[Any, np.ndarray]]:
+    def chunks(
+        self, columns: np.ndarray | None = None, cells: int = 1 << 17
+    ) -> Iterator[tuple[Any, np.ndarray]]:
         """A few columns at a time, small enough to stay in cache: which they are, and their float64 values
         with one column per row. The values may be a view of the user's array."""
         width = max(1, cells // self.n_rows)
-        is_all = columns is None or len(columns) == self.n_columns
-        for start in range(0, self.n_columns if columns is None else len(columns), width):
-            which = slice(start, start + width) if columns is None or is_all else columns[start : start + width]
+        count = self.n_columns if columns is None else len(columns)
+        for start in range(0, count, width):
+            span = slice(start, min(start + width, count))
+            which = span if columns is None or count == self.n_columns else columns[span]
             values = self.values[:, which]
-            yield which, np.ascontiguousarray((values.toarray() if self.sparse else values).T, dtype=np.float64)
+            yield which, as_floats((values.toarray() if self.sparse else values).T)
 
     def take(self, columns: Any) -> "Table":
         """Some columns, by a slice (a view, without names) or by positions."""
@@ -121,7 +137,9 @@ def positions(spec: Any, names: Sequence[str], setting: str) -> np.ndarray:
         items.sort(key=str)
     if items and all(isinstance(item, bool | np.bool_) for item in items):
         if len(items) != len(names):
-            raise InputError(f"The mask in {setting} has {len(items)} entries, but X has {len(names)} columns.")
+            raise InputError(
+                f"The mask in {setting} has {len(items)} entries, but X has {len(names)} columns."
+            )
         return np.flatnonzero(items)
     by_name = {name: j for j, name in enumerate(names)} if any(isinstance(i, str) for i in items) else {}
     found = []

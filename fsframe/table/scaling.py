@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from fsframe import simd
 from fsframe.jit import kernel
 
-_LARGEST = np.finfo(np.float64).max
+_LARGEST = 2.0**1022
+_SIGN, _EXPONENT_STEP = -(2**63), 2**52
 
 
 def min_ranks(columns: np.ndarray, out: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
@@ -16,19 +18,41 @@ def min_ranks(columns: np.ndarray, out: np.ndarray | None = None) -> tuple[np.nd
         columns = np.where(gaps, np.inf, np.minimum(columns, _LARGEST))
     columns = np.require(columns, np.float64, "CW")
     ranks = np.empty(columns.shape, np.int32) if out is None else out
-    _rank_in_order(columns, np.argsort(columns, axis=1), ranks)
+    # Sorting values is three times as fast as argsort, so each value's last bits give way to its row.
+    row_bits = (1 << columns.shape[1].bit_length()) - 1
+    keys = np.empty(columns.shape)
+    _tag_rows(columns.view(np.int64), row_bits, keys.view(np.int64))
+    keys.sort(axis=1)
+    is_sorted = np.empty(len(columns), bool)
+    _rank_in_order(columns, keys.view(np.int64), row_bits, ranks, is_sorted)
+    for j in np.flatnonzero(~is_sorted):  # its values differ in those last bits
+        _rank_in_order(
+            columns[j : j + 1], np.argsort(columns[j : j + 1]), row_bits, ranks[j : j + 1], is_sorted
+        )
     return ranks, observed
 
 
 @kernel
-def _rank_in_order(columns: np.ndarray, orders: np.ndarray, ranks: np.ndarray) -> None:
+def _tag_rows(bits: np.ndarray, row_bits: int, keys: np.ndarray) -> None:
+    for j in range(len(bits)):
+        for row in range(bits.shape[1]):
+            # Infinity would become NaN and zero a subnormal, so both move inward by one step of the exponent.
+            sign, size = bits[j, row] & _SIGN, bits[j, row] & ~_SIGN
+            keys[j, row] = sign | (min(max(size, _EXPONENT_STEP), 0x7FE * _EXPONENT_STEP) & ~row_bits) | row
+
+
+@kernel
+def _rank_in_order(
+    columns: np.ndarray, orders: np.ndarray, row_bits: int, ranks: np.ndarray, is_sorted: np.ndarray
+) -> None:
     for j in range(len(columns)):
-        previous, rank = np.nan, 0
+        previous, rank, falls = np.nan, 0, False
         for place in range(columns.shape[1]):
-            row = np.uint64(orders[j, place])
+            row = np.uint64(orders[j, place] & row_bits)
             value = columns[j, row]
-            rank = rank if value == previous else place
+            rank, falls = simd.choose(value == previous, rank, place), falls | (value < previous)
             ranks[j, row], previous = rank, value
+        is_sorted[j] = not falls
 
 
 def mid_ranks(columns: np.ndarray) -> np.ndarray:

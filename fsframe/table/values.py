@@ -9,9 +9,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from fsframe.errors import InputError
-from fsframe.table.model import Column
-
-EXACT_LIMIT = 2**53  # float64 holds every whole number up to here
+from fsframe.table.model import EXACT_LIMIT, Column, as_floats
 
 
 def from_array(values: np.ndarray) -> Column:
@@ -28,11 +26,9 @@ def from_array(values: np.ndarray) -> Column:
 
 
 def _from_whole(values: np.ndarray, missing: np.ndarray) -> Column:
-    """Large keys and timestamps are shifted first, so that close ones stay apart as floats."""
-    observed = values[~missing]
-    if len(observed) and max(int(observed.max()), -int(observed.min())) > EXACT_LIMIT:
-        values = (values - observed.min()).astype(np.uint64)
-    return Column(np.where(missing, np.nan, values), False)
+    floats = np.full(len(values), np.nan)
+    floats[~missing] = as_floats(values[None, ~missing])[0]
+    return Column(floats, False)
 
 
 def _from_objects(values: Any) -> Column:

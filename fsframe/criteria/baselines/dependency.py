@@ -40,7 +40,9 @@ class WeightedDependency(Dependency):
         columns = info.columns(range(len(info.store.names)))
         columns = [c if c.categorical else Column(c.scaled(scale), False) for c in columns]
         weights = _weights(columns, info.target.values + 1)
-        values = np.array([c.values * (1 if c.categorical else w) for c, w in zip(columns, weights, strict=True)])
+        values = np.array(
+            [c.values * (1 if c.categorical else w) for c, w in zip(columns, weights, strict=True)]
+        )
         as_given = attrs.evolve(info.estimator, join="ball", scale="none")  # type: ignore[misc]
         return info.through(as_given, Table(values.T, np.array([c.categorical for c in columns])))
 
@@ -54,7 +56,9 @@ def _weights(columns: list[Column], class_numbers: np.ndarray) -> np.ndarray:
             f"{len(class_numbers):,} rows by {width:,} columns once text is one-hot. Use dependency instead."
         )
     own = [
-        c.codes()[:, None] == np.arange(c.codes().max() + 1) if c.categorical else np.nan_to_num(c.values)[:, None]
+        c.codes()[:, None] == np.arange(c.codes().max() + 1)
+        if c.categorical
+        else np.nan_to_num(c.values)[:, None]
         for c in columns
     ]
     gaps = [np.isnan(c.values)[:, None] for c in columns if not c.categorical and np.isnan(c.values).any()]

@@ -35,7 +35,10 @@ class _Approximations(Estimator):
 
     def encode(self, table: Table) -> np.ndarray:
         """Rows sorted by class. Other categories, and gaps against values, are at least 1 away."""
-        out, order = np.zeros((table.n_columns, table.n_rows + _LANES)), np.argsort(self.labels, kind="stable")
+        out, order = (
+            np.zeros((table.n_columns, table.n_rows + _LANES)),
+            np.argsort(self.labels, kind="stable"),
+        )
         for j in range(table.n_columns):
             column = table.column(j)
             values = column.codes() if column.categorical else np.nan_to_num(column.scaled("minmax"), nan=-2)
@@ -101,15 +104,22 @@ def _approximate(
                             apart = simd.maximum(apart, simd.absolute(step))
                         simd.store(shared, (j, 0), apart)
                     for f in range(len(candidates)):
-                        values, least = simd.load(candidates, (f, tile), _LANES), simd.load(nearest, (f, 0, 0), _LANES)
+                        values, least = (
+                            simd.load(candidates, (f, tile), _LANES),
+                            simd.load(nearest, (f, 0, 0), _LANES),
+                        )
                         for j in range(size):
                             apart = simd.absolute(values - candidates[f, np.uint64(first + j)])
-                            least = simd.minimum(least, simd.maximum(apart, simd.load(shared, (j, 0), _LANES)))
+                            least = simd.minimum(
+                                least, simd.maximum(apart, simd.load(shared, (j, 0), _LANES))
+                            )
                         simd.store(nearest, (f, 0, 0), least)
                 for f in range(len(candidates)):
                     least = simd.load(nearest, (f, 0, 0), _LANES)
                     if other != own:
-                        simd.store(nearest, (f, 1, 0), simd.minimum(least, simd.load(nearest, (f, 1, 0), _LANES)))
+                        simd.store(
+                            nearest, (f, 1, 0), simd.minimum(least, simd.load(nearest, (f, 1, 0), _LANES))
+                        )
                     total = simd.load(upper, (f, other, 0), _LANES)
                     simd.store(upper, (f, other, 0), total + simd.where(is_row, one - least, 0))
             for f in range(len(candidates)):

@@ -3,8 +3,10 @@
 import attrs
 import numpy as np
 
+from fsframe import simd
 from fsframe.estimators.histogram import binning_kernels as kernels
 from fsframe.table import Column, Table
+from fsframe.table.model import EXACT_LIMIT, as_floats
 
 TILE = 64
 MOST_TILE_LEVELS = 32  # a tile's time grows with its levels, and past this postings are faster
@@ -20,7 +22,7 @@ class Tiles:
     most_levels: int
 
     def postings(self, which: np.ndarray, n_rows: int) -> "Postings":
-        tiles = self.codes[: -TILE].reshape(-1, n_rows, self.width)
+        tiles = self.codes[:-TILE].reshape(-1, n_rows, self.width)
         codes = tiles[which // self.width, :, which % self.width]
         rows = np.argsort(codes, axis=1, kind="stable").astype(np.int32)
         columns = np.repeat(np.arange(len(which)), n_rows)
@@ -77,7 +79,7 @@ class Binner:
         wide = table.take(np.flatnonzero(is_wide))
         rows = np.tile(np.arange(table.n_rows, dtype=np.int32), wide.n_columns)
         starts = np.arange(wide.n_columns + 1) * table.n_rows
-        postings = self._postings(wide.values.ravel("F"), rows, starts, wide)
+        postings = self._postings(as_floats(wide.values.T).ravel(), rows, starts, wide)
         return Binned(tiles, postings, np.where(is_wide, np.cumsum(is_wide) - 1, -1))
 
     def codes(self, column: Column) -> np.ndarray:
@@ -95,26 +97,40 @@ class Binner:
     def _tiles(self, table: Table) -> tuple[Tiles, np.ndarray]:
         lines, across = _lines(table.values)
         n, p = table.n_rows, table.n_columns
+        width, buffer = min(TILE, p), np.empty(512, np.uint8)
+        codes = simd.aligned((-(-p // width) * width * n + TILE,), np.uint8)
+        most = np.where(table.categorical, MOST_TILE_LEVELS, min(self.count(n), MOST_TILE_LEVELS))
+        if isinstance(self.bins, tuple):
+            most[~table.categorical] = 0
+        head = table.values[:4]
+        if ((head >= 0) & (head < most) & (head == np.floor(head))).all():  # perhaps codes already: one pass
+            kernels.write_codes(
+                lines, across, np.empty((0, 0)), np.zeros(p + kernels.LANES, np.int32), width, codes, buffer
+            )
+            levels = np.empty(p + TILE, np.int64)
+            kernels.highest_codes(codes, width, n, levels)
+            if (levels[:p] < most).all():
+                return Tiles(codes, width, levels[:p] + 1, int(levels[:p].max()) + 1), np.zeros(p, bool)
         facts = np.zeros((4, p + kernels.LANES))
         facts[kernels.LOW], facts[kernels.HIGH] = np.inf, -np.inf
         kernels.describe(lines, across, facts)
-        edges, counts, is_wide = self._edges(table, facts)
-        width = min(TILE, p)
-        codes = _aligned_bytes(-(-p // width) * width * n + TILE)
-        kernels.write_codes(lines, across, edges, counts, width, codes, np.empty(512, np.uint8))
+        edges, counts, is_wide = self._edges(table, facts, most)
+        kernels.write_codes(lines, across, edges, counts, width, codes, buffer)
         levels = np.where(is_wide, 0, counts[:p] + 1 + (facts[kernels.GAPS, :p] > 0))
         return Tiles(codes, width, levels, int(levels.max())), is_wide
 
-    def _edges(self, table: Table, facts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _edges(
+        self, table: Table, facts: np.ndarray, most: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Edges for the columns that fit a tile, sorting only those that need it."""
         p, bins = table.n_columns, self.count(table.n_rows)
         low, high, fraction = facts[:3, :p]
         with np.errstate(invalid="ignore", over="ignore"):
             span = np.where(high < low, 0, high - low)
-        has_fixed_edges = ~table.categorical & isinstance(self.bins, tuple)
-        most = np.where(table.categorical, MOST_TILE_LEVELS, min(bins, MOST_TILE_LEVELS))
-        is_code = (fraction == 0) & (span < most) & (np.abs(low) < 2**52) & ~has_fixed_edges
+        is_code = (fraction == 0) & (span < most) & (np.abs(low) < 2**52)
         is_wide = ~is_code & (table.categorical | (bins > MOST_TILE_LEVELS))
+        if table.values.dtype.kind in "iu":  # these need shifting before they become floats
+            is_wide |= np.maximum(high, -low) >= EXACT_LIMIT
         counts = np.zeros(p + kernels.LANES, np.int32)
         counts[:p] = np.where(is_code, span, 0)
         height = int(max(counts.max(), 0 if (is_code | is_wide).all() else bins + 1))
@@ -151,7 +167,7 @@ class Binner:
             order = (np.argsort(values.reshape(table.n_columns, -1), axis=1) + starts[:-1, None]).ravel()
         levels = np.empty(len(values), np.int32)
         kernels.runs_of_sorted(
-            values[order].astype(np.float64, copy=False),
+            values[order],
             starts.astype(np.int64),
             table.n_rows,
             np.where(table.categorical, kernels.EACH_VALUE, self._rule),
@@ -174,10 +190,3 @@ def _lines(values: np.ndarray) -> tuple[np.ndarray, bool]:
     lines = np.require(lines, requirements="A").view()
     lines.flags.writeable = False  # one compiled version serves writable and read-only input
     return lines, across
-
-
-def _aligned_bytes(size: int) -> np.ndarray:
-    """Starts on a cache line, so that no row of a full tile spans two."""
-    raw = np.empty(size + TILE, np.uint8)
-    start = -raw.ctypes.data % TILE
-    return raw[start : start + size]

@@ -39,9 +39,14 @@ def describe(lines: Array, across: bool, facts: Array) -> None:
             for first in range(0, len(lines), 8):
                 for j in range(panel, min(panel + _PANEL, lines.shape[1]), LANES):
                     low, high = simd.load(facts, (LOW, j), LANES), simd.load(facts, (HIGH, j), LANES)
-                    fraction, gaps = simd.load(facts, (FRACTION, j), LANES), simd.load(facts, (GAPS, j), LANES)
+                    fraction, gaps = (
+                        simd.load(facts, (FRACTION, j), LANES),
+                        simd.load(facts, (GAPS, j), LANES),
+                    )
                     for line in range(first, min(first + 8, len(lines))):
-                        low, high, fraction, gaps = _with_values(low, high, fraction, gaps, _read(lines, line, j))
+                        low, high, fraction, gaps = _with_values(
+                            low, high, fraction, gaps, _read(lines, line, j)
+                        )
                     simd.store(facts, (LOW, j), low)
                     simd.store(facts, (HIGH, j), high)
                     simd.store(facts, (FRACTION, j), fraction)
@@ -51,19 +56,40 @@ def describe(lines: Array, across: bool, facts: Array) -> None:
         gaps = fraction = simd.full_like(simd.load(facts, (LOW, 0), LANES), 0)
         low, high = gaps + np.inf, gaps - np.inf
         for start in range(0, lines.shape[1], LANES):
-            values = simd.where(simd.first_lanes(gaps >= 0, lines.shape[1] - start), _read(lines, j, start), lines[j, 0])
+            values = simd.where(
+                simd.first_lanes(gaps >= 0, lines.shape[1] - start), _read(lines, j, start), lines[j, 0]
+            )
             low, high, fraction, gaps = _with_values(low, high, fraction, gaps, values)
         facts[LOW, j], facts[HIGH, j] = simd.least(low), simd.greatest(high)
         facts[FRACTION, j], facts[GAPS, j] = simd.greatest(fraction), simd.greatest(gaps)
 
 
+@inline
+def _own_code(values: Array) -> Array:
+    """Small whole numbers as they are, and 255 for anything else."""
+    clipped = simd.minimum(simd.maximum(values, 0), 255)
+    return simd.convert(simd.where(simd.equal(simd.floor(clipped), values), clipped, 255), np.int32)
+
+
 @kernel
-def write_codes(lines: Array, across: bool, edges: Array, counts: Array, width: int, codes: Array, buffer: Array) -> None:
+def highest_codes(codes: Array, width: int, n: int, highest: Array) -> None:
+    for j in range(0, len(highest) - 64, width):
+        most = simd.load(codes, j * n, 64)
+        for row in range(n):
+            most = simd.maximum(most, simd.load(codes, j * n + row * width, 64))
+        simd.store(highest, j, most)
+
+
+@kernel
+def write_codes(
+    lines: Array, across: bool, edges: Array, counts: Array, width: int, codes: Array, buffer: Array
+) -> None:
     """Codes in tiles of `width` columns, row after row. A gap takes the code after a column's last bin.
 
     `edges` has a column for each column, padded with NaN. A store may spill into the next row's place,
-    which is written later, or into the padding at the end.
+    which is written later, or into the padding at the end. With no `edges` at all, values are their own codes.
     """
+    is_direct = edges.shape[1] == 0
     if across:
         n = len(lines)
         for j in range(0, lines.shape[1], width):
@@ -76,8 +102,12 @@ def write_codes(lines: Array, across: bool, edges: Array, counts: Array, width: 
                     simd.prefetch(lines, (min(row + 12, n - 1), start + 8))
                     simd.prefetch(lines, (min(row + 12, n - 1), start + 16))
                     values = _read(lines, row, start)
-                    code = simd.where(simd.equal(values, values), simd.load(counts, start, LANES) * 0, 1)
-                    code = code * (simd.load(counts, start, LANES) + 1)
+                    gap = simd.load(counts, start, LANES) + 1
+                    code = (
+                        _own_code(values)
+                        if is_direct
+                        else simd.where(simd.equal(values, values), gap * 0, gap)
+                    )
                     for edge in range(most):
                         code = simd.where(values >= simd.load(edges, (edge, start), LANES), code + 1, code)
                     simd.store(codes, j * n + row * width + start - j, code)
@@ -90,7 +120,11 @@ def write_codes(lines: Array, across: bool, edges: Array, counts: Array, width: 
                 zero = simd.full_like(simd.load(counts, 0, LANES), 0)
                 for start in range(0, size, LANES):
                     values = _read(lines, j, first + start)
-                    code = simd.where(simd.equal(values, values), zero, counts[j] + 1)
+                    code = (
+                        _own_code(values)
+                        if is_direct
+                        else simd.where(simd.equal(values, values), zero, counts[j] + 1)
+                    )
                     for edge in range(counts[j]):
                         code = simd.where(values >= edges[edge, j], code + 1, code)
                     simd.store(buffer, start, code)
@@ -149,7 +183,12 @@ def _edges(values: Array, zeros: int, bins: int, rule: int, edges: Array, heavy:
         start, stop = _rank(values, zeros, value, False), _rank(values, zeros, value, True)
         if (stop - start) * bins > n and stop > after:
             heavy[n_heavy, 0], heavy[n_heavy, 1] = start, stop
-            n_heavy, light, stretches, after = n_heavy + 1, light - stop + start, stretches + (start > after), stop
+            n_heavy, light, stretches, after = (
+                n_heavy + 1,
+                light - stop + start,
+                stretches + (start > after),
+                stop,
+            )
     stretches += after < n
     light_bins = max(1, bins - n_heavy - max(0, stretches - 1))
     count, last, passed, skipped = 0, 0, 0, 0
@@ -221,4 +260,6 @@ def runs_of_sorted(
         for i in range(len(stored)):
             while level < len(own) and stored[i] >= own[level]:
                 level += 1
-            levels[starts[j] + i] = len(own) + 1 if i >= len(observed) else -1 if level == zero_level else level
+            levels[starts[j] + i] = (
+                len(own) + 1 if i >= len(observed) else -1 if level == zero_level else level
+            )

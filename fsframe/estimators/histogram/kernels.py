@@ -13,6 +13,8 @@ from fsframe.jit import inline, kernel
 Array = np.ndarray
 TILE = 64
 LEVELS_PER_PASS = 5
+PREFETCH_ROWS = 96
+_FEW_ROWS = 24
 
 
 @inline
@@ -25,23 +27,28 @@ def _excess(excess: Excess, label: int, m: int, n_rows: int) -> float:
 @inline
 def _add(counts: Array, slot: int, level: int, tally: Array, is_first: bool) -> None:
     wide = simd.convert(tally, np.uint32)
-    simd.store(counts, (slot, level, 0), wide if is_first else wide + simd.load(counts, (slot, level, 0), TILE))
+    simd.store(
+        counts, (slot, level, 0), wide if is_first else wide + simd.load(counts, (slot, level, 0), TILE)
+    )
 
 
 @inline
-def _count_cell(codes: Array, width: int, order: Array, start: int, stop: int, levels: int, counts: Array, slot: int) -> None:
+def _count_cell(
+    codes: Array, width: int, order: Array, start: int, stop: int, levels: int, counts: Array, slot: int
+) -> None:
     """Count each level for 64 columns at once, in byte counters that stay in registers for 255 rows."""
+    one = min(width, 1)  # hidden from the compiler, which would turn one masked add into two instructions
     for first in range(start, stop, 255):
         for level in range(0, levels - 1, LEVELS_PER_PASS):
             a = b = c = d = e = simd.full_like(simd.load(codes, 0, TILE), 0)
             for i in range(np.uint64(first), np.uint64(min(first + 255, stop))):
-                simd.prefetch(codes, order[i + np.uint64(24)] * width)
+                simd.prefetch(codes, order[i + np.uint64(PREFETCH_ROWS)] * width)
                 row = simd.load(codes, order[i] * width, TILE)
-                a = simd.where(simd.equal(row, level), a + 1, a)
-                b = simd.where(simd.equal(row, level + 1), b + 1, b)
-                c = simd.where(simd.equal(row, level + 2), c + 1, c)
-                d = simd.where(simd.equal(row, level + 3), d + 1, d)
-                e = simd.where(simd.equal(row, level + 4), e + 1, e)
+                a = simd.where(simd.equal(row, level), a + one, a)
+                b = simd.where(simd.equal(row, level + 1), b + one, b)
+                c = simd.where(simd.equal(row, level + 2), c + one, c)
+                d = simd.where(simd.equal(row, level + 3), d + one, d)
+                e = simd.where(simd.equal(row, level + 4), e + one, e)
             _add(counts, slot, level, a, first == start)
             _add(counts, slot, level + 1, b, first == start)
             _add(counts, slot, level + 2, c, first == start)
@@ -51,6 +58,20 @@ def _count_cell(codes: Array, width: int, order: Array, start: int, stop: int, l
     for level in range(levels - 1):
         rest = rest - simd.load(counts, (slot, level, 0), TILE)
     simd.store(counts, (slot, levels - 1, 0), rest)
+
+
+@inline
+def _add_small(counts: Array, slot: int, levels: int, n_log_n: Array, sums: Array, row: int) -> None:
+    """n log n without a look-up per lane: each step t of the table counts once for every level with n >= t."""
+    zero = simd.full_like(simd.load(counts, (slot, 0, 0), TILE), 0)
+    for t in range(2, min(_FEW_ROWS + 1, len(n_log_n))):
+        reaching = zero
+        for level in range(levels):
+            reaching = simd.where(simd.load(counts, (slot, level, 0), TILE) >= t, reaching + 1, reaching)
+        if not simd.count(reaching > 0):
+            break
+        step = simd.convert(reaching, np.float64) * (n_log_n[t] - n_log_n[t - 1])
+        simd.store(sums, (row, 0), simd.load(sums, (row, 0), TILE) + step)
 
 
 @kernel
@@ -67,6 +88,7 @@ def tile_sums(
     excess: Excess,
     corrects: bool,
     counts: Array,
+    small: Array,
     sums: Array,
 ) -> None:
     """Rows are visited cell by cell, so counting needs no scattered writes and the lanes are candidates."""
@@ -78,7 +100,8 @@ def tile_sums(
         rows, base = codes[tile * width * n_rows :], tile * width
         for group in range(len(first_cells) - 1):
             first, n_cells = first_cells[group], first_cells[group + 1] - first_cells[group]
-            if cell_starts[first + n_cells] - cell_starts[first] == 1:  # a lone row is the same to every column
+            size = cell_starts[first + n_cells] - cell_starts[first]
+            if size == 1:  # a lone row is the same to every column
                 alone = _excess(excess, cell_labels[first], 1, n_rows)
                 for i in range(done, until):
                     sums[1, i] += alone
@@ -93,17 +116,25 @@ def tile_sums(
                 simd.store(counts, (0, level, 0), total)
             for slot in range(np.uint64(n_cells + 1)):
                 label, row = cell_labels[first + max(0, np.int64(slot) - 1)], np.uint64(slot == 0)
-                for i in range(np.uint64(done), np.uint64(until)):
-                    lane, term = np.uint64(which[i] - base), 0.0
-                    for level in range(np.uint64(levels)):
-                        term += n_log_n[counts[slot, level, lane]]
-                    sums[row, i] += term
-                    if corrects and slot > 0:
-                        term = 0.0
+                if size <= _FEW_ROWS:
+                    _add_small(counts, slot, levels, n_log_n, small, row)
+                else:
+                    for i in range(np.uint64(done), np.uint64(until)):
+                        lane, term = np.uint64(which[i] - base), 0.0
+                        for level in range(np.uint64(levels)):
+                            term += n_log_n[counts[slot, level, lane]]
+                        sums[row, i] += term
+                if corrects and slot > 0:
+                    for i in range(np.uint64(done), np.uint64(until)):
+                        lane, term = np.uint64(which[i] - base), 0.0
                         for level in range(np.uint64(levels)):
                             m = np.int64(counts[0, level, lane])
                             term += counts[slot, level, lane] * _excess(excess, label, m, n_rows)
                         sums[1, i] += term
+        for row in range(2):
+            for i in range(done, until):
+                sums[row, i] += small[row, which[i] - base]
+            simd.store(small, (row, 0), simd.full_like(simd.load(small, (row, 0), TILE), 0))
         done = until
 
 

@@ -5,13 +5,13 @@ import functools
 import attrs
 import numpy as np
 
+from fsframe import simd
 from fsframe.estimators import chance
 from fsframe.estimators.base import Probe
 from fsframe.estimators.histogram import kernels
 from fsframe.estimators.histogram.binning import Binned, Binner
 from fsframe.table import Column
 
-_PREFETCH_ROOM = 24
 _MOST_TILE_CELLS = 4096  # classes in one group; each takes a few kilobytes of counters
 
 
@@ -34,7 +34,13 @@ class Classes:
     def of(cls, codes: np.ndarray, correction: bool) -> "Classes":
         n, sizes = len(codes), np.bincount(codes)
         entropy = np.log(n) - _n_log_n(n)[sizes].sum() / n
-        return cls(codes.astype(np.int32), sizes, entropy, chance.excess(np.maximum(sizes, 1), n, correction), correction)
+        return cls(
+            codes.astype(np.int32),
+            sizes,
+            entropy,
+            chance.excess(np.maximum(sizes, 1), n, correction),
+            correction,
+        )
 
 
 class HistogramProbe(Probe):
@@ -54,7 +60,7 @@ class HistogramProbe(Probe):
             keys, cells, counts = np.unique(joint, return_inverse=True, return_counts=True)
             self.cell_of_row, cell_of_key = cells.astype(np.int32), np.arange(len(keys))
         self.cell_starts = np.concatenate([[0], np.cumsum(counts)])
-        self.order = np.zeros(n + _PREFETCH_ROOM, np.int32)
+        self.order = np.zeros(n + kernels.PREFETCH_ROWS, np.int32)
         kernels.order_rows(self.cell_of_row, cell_of_key, self.cell_starts.copy(), self.order)
         groups_of_cells, self.cell_labels = np.divmod(keys, n_labels)
         opens_group = np.concatenate([[True], groups_of_cells[1:] != groups_of_cells[:-1], [True]])
@@ -85,7 +91,13 @@ class HistogramProbe(Probe):
         return sums
 
     def _cells(self) -> tuple[object, ...]:
-        return self.cell_starts, self.cell_labels, self.first_cells, _n_log_n(len(self.groups)), self.classes.excess
+        return (
+            self.cell_starts,
+            self.cell_labels,
+            self.first_cells,
+            _n_log_n(len(self.groups)),
+            self.classes.excess,
+        )
 
     def _tile_sums(self, block: Binned, which: np.ndarray) -> np.ndarray:
         tiles, sums = block.tiles, np.zeros((2, len(which)))
@@ -93,9 +105,19 @@ class HistogramProbe(Probe):
         if self.most_cells > _MOST_TILE_CELLS:
             postings = tiles.postings(which, len(self.groups))
             return self._posting_sums(Binned(None, postings, which), np.arange(len(which)))
-        counts = np.empty((self.most_cells + 1, tiles.most_levels + kernels.LEVELS_PER_PASS, kernels.TILE), np.uint32)
+        shape = self.most_cells + 1, tiles.most_levels + kernels.LEVELS_PER_PASS, kernels.TILE
+        counts = simd.aligned(shape, np.uint32)
         kernels.tile_sums(
-            tiles.codes, tiles.width, tiles.levels, which, self.order, *self._cells(), self.classes.corrects, counts, sums
+            tiles.codes,
+            tiles.width,
+            tiles.levels,
+            which,
+            self.order,
+            *self._cells(),
+            self.classes.corrects,
+            counts,
+            np.zeros((2, kernels.TILE)),
+            sums,
         )
         return sums
 
@@ -104,6 +126,12 @@ class HistogramProbe(Probe):
         assert postings
         work = np.zeros((8, len(self.cell_starts) + 1), np.int32)
         kernels.posting_sums(
-            *attrs.astuple(postings, recurse=False), which, self.cell_of_row, self.cell_groups, *self._cells(), work, sums
+            *attrs.astuple(postings, recurse=False),
+            which,
+            self.cell_of_row,
+            self.cell_groups,
+            *self._cells(),
+            work,
+            sums,
         )
         return sums

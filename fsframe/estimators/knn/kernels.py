@@ -16,7 +16,7 @@ from fsframe.jit import helper, inline, kernel
 
 LANES = 16
 MEMO = 1024
-COUNT, COUNT_JOINT = 0, -1
+COUNT, COUNT_JOINT, COUNT_ALL = 0, -1, -2
 Array = np.ndarray
 
 # Columns of `facts`, which has a row for each row of the probe.
@@ -38,6 +38,13 @@ def _digamma(x: float) -> float:
         shift, x = shift + 1 / x, x + 1
     inverse = 1 / (x * x)
     return math.log(x) - 0.5 / x - inverse * (1 / 12 - inverse * (1 / 120 - inverse / 252)) - shift
+
+
+@inline
+def _even_mean_psi(inside: int, places: int, psi: Array) -> float:
+    """The mean of psi(inside + 1), ..., psi(inside + places), by psi(1) + ... + psi(n) = n psi(n + 1) - n."""
+    last = psi[np.uint64(inside + places + 1)]
+    return last - 1 + inside * (last - psi[np.uint64(inside + 1)]) / places
 
 
 @helper
@@ -67,7 +74,9 @@ def _mean_psi(inside: int, j: int, marked: int, tied: int, psi: Array, memo: Arr
 
 
 @helper
-def _marginal_psi(inside: int, on: int, shared: int, corners: int, j: int, marked: int, psi: Array, memo: Array) -> float:
+def _marginal_psi(
+    inside: int, on: int, shared: int, corners: int, j: int, marked: int, psi: Array, memo: Array
+) -> float:
     """KSG's psi(n + 1) in one margin, as its mean under jitter.
 
     The j-th of `marked` rows on the joint ball's boundary sets the radius. `on` rows lie on it in this margin,
@@ -93,7 +102,9 @@ def _marginal_psi(inside: int, on: int, shared: int, corners: int, j: int, marke
 def _distance(points: Array, dims: int, tile: int, x: Array, y: Array, j: int) -> Array:
     distance = simd.maximum(simd.absolute(y - points[Y, j]), simd.absolute(x - points[X, j]))
     for row in range(X + 1, Y + dims):
-        distance = simd.maximum(distance, simd.absolute(simd.load(points, (row, tile), LANES) - points[row, j]))
+        distance = simd.maximum(
+            distance, simd.absolute(simd.load(points, (row, tile), LANES) - points[row, j])
+        )
     return distance
 
 
@@ -126,11 +137,13 @@ def _keep_nearest(points: Array, dims: int, tile: int, start: int, stop: int, la
 
 
 @inline
-def _count(points: Array, dims: int, tile: int, start: int, stop: int, lanes: Array, slack: float) -> None:
+def _count(
+    points: Array, dims: int, tile: int, start: int, stop: int, lanes: Array, slack: float, by_label: bool
+) -> None:
     """Add the weight strictly inside each lane's radius and within it, in all and for the tile's label."""
     x, y = simd.load(points, (X, tile), LANES), simd.load(points, (Y, tile), LANES)
     radius = simd.load(lanes, (RADIUS, 0), LANES)
-    below, above, label = radius - slack, radius + slack, simd.full_like(x, points[KIND, tile])
+    below, above, label = radius - slack, radius + slack, simd.load(points, (KIND, tile), LANES)
     inside, within = simd.load(lanes, (INSIDE, 0), LANES), simd.load(lanes, (WITHIN, 0), LANES)
     same_inside = simd.load(lanes, (SAME_INSIDE, 0), LANES)
     same_within = simd.load(lanes, (SAME_WITHIN, 0), LANES)
@@ -145,24 +158,29 @@ def _count(points: Array, dims: int, tile: int, start: int, stop: int, lanes: Ar
         same_within = simd.where(is_within, same_within + same, same_within)
     simd.store(lanes, (INSIDE, 0), inside)
     simd.store(lanes, (WITHIN, 0), within)
-    simd.store(lanes, (SAME_INSIDE, 0), same_inside)
-    simd.store(lanes, (SAME_WITHIN, 0), same_within)
+    if by_label:
+        simd.store(lanes, (SAME_INSIDE, 0), same_inside)
+        simd.store(lanes, (SAME_WITHIN, 0), same_within)
 
 
 @inline
-def _count_joint(points: Array, dims: int, tile: int, start: int, stop: int, lanes: Array, slack: float) -> None:
+def _count_joint(
+    points: Array, dims: int, tile: int, start: int, stop: int, lanes: Array, slack: float
+) -> None:
     """The same for a numeric target, the last coordinate: in all means by the columns alone, and for the label
     means jointly. Also the rows within jointly and strictly inside by the columns, or by the target."""
     x, y = simd.load(points, (X, tile), LANES), simd.load(points, (Y, tile), LANES)
     target, radius = simd.load(points, (Y + dims - 1, tile), LANES), simd.load(lanes, (RADIUS, 0), LANES)
-    below, above, label = radius - slack, radius + slack, simd.full_like(x, points[KIND, tile])
+    below, above, label = radius - slack, radius + slack, simd.load(points, (KIND, tile), LANES)
     inside = within = same_inside = same_within = by_columns = by_target = simd.full_like(x, 0)
     for j in range(np.uint64(start), np.uint64(stop)):
         if dims > 2:
             distance = _distance(points, dims - 1, tile, x, y, j)
         else:
             distance = simd.absolute(y - points[Y, j]) * (dims - 1)
-        apart = simd.where(simd.equal(label, points[KIND, j]), simd.absolute(target - points[Y + dims - 1, j]), np.inf)
+        apart = simd.where(
+            simd.equal(label, points[KIND, j]), simd.absolute(target - points[Y + dims - 1, j]), np.inf
+        )
         weight = simd.full_like(x, points[WEIGHT, j])
         strictly, weakly = simd.where(distance < below, weight, 0), simd.where(distance <= above, weight, 0)
         inside, within = inside + strictly, within + weakly
@@ -180,13 +198,31 @@ def _span(values: Array, start: int, stop: int, low: float, high: float) -> tupl
     left, right, size = start, start, stop - start
     while size > LANES:
         half = size >> 1
-        left += half * (values[np.uint64(left + half - 1)] < low)
-        right += half * (values[np.uint64(right + half - 1)] <= high)
+        left = simd.choose(values[np.uint64(left + half - 1)] < low, left + half, left)
+        right = simd.choose(values[np.uint64(right + half - 1)] <= high, right + half, right)
         size -= half
     return (
         left + simd.count(simd.first_lanes(simd.load(values, left, LANES) < low, size)),
         right + simd.count(simd.first_lanes(simd.load(values, right, LANES) <= high, size)),
     )
+
+
+@inline
+def _leap(points: Array, dims: int, tile: int, start: int, end: int, lanes: Array, slack: float) -> int:
+    """Gallop over points that are out of reach. Where y ties they are sorted by x, and then by the next."""
+    length = LANES
+    while length >= LANES and start < end:
+        last, row = min(start + length, end) - 1, Y
+        is_out = False
+        while not is_out and row < Y + dims - 1 and points[row, start] == points[row, last]:
+            row += 1
+            own, reach = (
+                simd.load(points, (row, tile), LANES),
+                simd.load(lanes, (RADIUS, 0), LANES) + 2 * slack,
+            )
+            is_out = not simd.count((own + reach >= points[row, start]) & (own - reach <= points[row, last]))
+        start, length = (last + 1, 2 * length) if is_out else (start, length // 2)
+    return start
 
 
 @helper
@@ -203,7 +239,7 @@ def _sweep(
 ) -> None:
     """Visit the points that a lane's radius reaches, strip by strip outward from the tile's own.
 
-    With k > 0 it narrows the radius to the k-th neighbour. Otherwise k is COUNT or COUNT_JOINT.
+    With k > 0 it narrows the radius to the k-th neighbour. Otherwise k names what to count.
     """
     x, y = simd.load(points, (X, tile), LANES), simd.load(points, (Y, tile), LANES)
     seeded_from, seeded_to = 0, 0
@@ -211,7 +247,7 @@ def _sweep(
         seeded_from, seeded_to = max(offsets[home], tile - 4), min(offsets[home + 1], tile + LANES + 4)
         _keep_nearest(points, dims, tile, seeded_from, seeded_to, lanes, k)
     else:
-        for row in range(RADIUS):
+        for row in range(SAME_INSIDE if k == COUNT_ALL else RADIUS):
             simd.store(lanes, (row, 0), simd.full_like(x, 0))
     strip, step = home, 1
     while strip >= 0:
@@ -225,16 +261,13 @@ def _sweep(
             start, end = _span(points[Y], offsets[strip], offsets[strip + 1], low, high)
             while start < end:
                 stop = end
-                if end - start > 6 * LANES and dims > 1:  # a long run of equal y: leap over what x rules out
-                    left, right = simd.least(x - reach), simd.greatest(x + reach)
-                    while start + LANES < end:
-                        ahead = simd.load(points, (X, start), LANES)
-                        if simd.count((ahead >= left) & (ahead <= right)):
-                            break
-                        start += LANES
+                if end - start > 6 * LANES and points[Y, start] == points[Y, start + LANES - 1]:
+                    start = _leap(points, dims, tile, start, end, lanes, slack)
                     stop = min(start + 2 * LANES, end)
-                if k == COUNT:
-                    _count(points, dims, tile, start, stop, lanes, slack)
+                elif end - start > 6 * LANES:
+                    stop = start + 4 * LANES
+                if k in (COUNT, COUNT_ALL):
+                    _count(points, dims, tile, start, stop, lanes, slack, k == COUNT)
                 elif k == COUNT_JOINT:
                     _count_joint(points, dims, tile, start, stop, lanes, slack)
                 elif seeded_from <= start < seeded_to:
@@ -251,7 +284,9 @@ def _sweep(
 
 
 @helper
-def _count_on_line(line: Array, start: int, stop: int, at: float, radius: float, slack: float) -> tuple[int, int]:
+def _count_on_line(
+    line: Array, start: int, stop: int, at: float, radius: float, slack: float
+) -> tuple[int, int]:
     """How many sorted values lie strictly inside a radius, and how many within it."""
     low, high = _span(line, start, stop, at - radius - slack, at + radius + slack)
     if radius <= slack:
@@ -262,6 +297,25 @@ def _count_on_line(line: Array, start: int, stop: int, at: float, radius: float,
     return inner_high - inner_low, high - low
 
 
+@helper
+def _tabulate(line: Array, size: int, below: Array) -> None:
+    """How many of a line's doubled ranks lie below each whole number, which saves bisecting."""
+    for i in range(len(below)):
+        below[i] = 0
+    for i in range(size):
+        below[np.uint32(line[i] + 1)] = i + 1
+    most = 0
+    for i in range(len(below)):
+        below[i] = most = max(most, below[i])
+
+
+@inline
+def _count_by_table(below: Array, at: float, radius: float) -> tuple[int, int]:
+    low, high, last = int(at - radius), int(at + radius), len(below) - 1
+    inside = below[np.uint64(min(high, last))] - below[np.uint64(min(max(low + 1, 0), last))]
+    return max(inside, 0), below[np.uint64(min(high + 1, last))] - below[np.uint64(max(low, 0))]
+
+
 @inline
 def _others(inside: float, within: float, is_zero: bool) -> tuple[int, int]:
     """Counts that hold the point itself, as the other rows inside its radius and on it."""
@@ -269,7 +323,9 @@ def _others(inside: float, within: float, is_zero: bool) -> tuple[int, int]:
 
 
 @helper
-def _merge(work: Array, lines: Array, facts: Array, sizes: Array, start: int, stop: int) -> tuple[int, int, int]:
+def _merge(
+    work: Array, lines: Array, facts: Array, sizes: Array, start: int, stop: int
+) -> tuple[int, int, int]:
     """Merge a segment's equal rows and number its labels. Returns the counts of rows, points and labels."""
     n_rows, n_points, n_labels = 0, 0, 0
     last_value, last_cell, copies = np.nan, -1, 0
@@ -324,7 +380,11 @@ def _deal(
         offsets[bucket + 2] += offsets[bucket + 1]
     for point in range(np.uint64(n_points)):
         i = np.uint32(work[MEMBER, point])
-        row, home, own = np.uint32(work[ORDER, i]), np.uint32(work[SLOT, point]), np.uint32(work[SPARE, point])
+        row, home, own = (
+            np.uint32(work[ORDER, i]),
+            np.uint32(work[SLOT, point]),
+            np.uint32(work[SPARE, point]),
+        )
         a, b = np.uint32(offsets[home + np.uint32(1)]), np.uint32(offsets[own + np.uint32(1)])
         offsets[home + np.uint32(1)], offsets[own + np.uint32(1)] = a + 1, b + 1
         points[WEIGHT, a] = points[WEIGHT, b] = work[COPIES, point]
@@ -334,6 +394,34 @@ def _deal(
         for dim in range(first + 1, coordinates.shape[1] - 2):
             points[X + dim - first, a] = points[X + dim - first, b] = coordinates[row, dim]
         lines[LOW, home], lines[HIGH, home] = min(lines[LOW, home], x), max(lines[HIGH, home], x)
+
+
+@inline
+def _has_long_run(line: Array, size: int) -> bool:
+    for start in range(0, size - 4 * LANES, 4 * LANES):
+        if line[start] == line[start + 4 * LANES]:
+            return True
+    return False
+
+
+@helper
+def _merge_by_columns(points: Array, dims: int, offsets: Array, n_strips: int) -> None:
+    """Merge the first copy's points that differ only in a numeric target, for counting by the columns alone."""
+    kept, start = 0, 0
+    for strip in range(n_strips):
+        for point in range(start, offsets[strip + 1]):
+            is_copy = point > start
+            for row in range(Y, Y + dims):
+                is_copy = is_copy and points[row, point] == points[row, kept - 1]
+            if is_copy:
+                points[WEIGHT, kept - 1] += points[WEIGHT, point]
+            else:
+                for row in range(Y + dims):
+                    points[row, kept] = points[row, point]
+                kept += 1
+        start = offsets[strip + 1]
+        offsets[-n_strips + strip] = kept
+    offsets[-n_strips - 1] = 0
 
 
 @kernel
@@ -364,8 +452,9 @@ def _ross_tile(
         is_zero = lanes[RADIUS, lane] <= slack
         inside, on = _others(lanes[INSIDE, lane], lanes[WITHIN, lane], is_zero)
         same_inside, same_on = _others(lanes[SAME_INSIDE, lane], lanes[SAME_WITHIN, lane], is_zero)
-        if on == same_on:
-            term = psi[np.uint64(inside + k - same_inside)]
+        if (on == same_on) | (on == 2):  # ranks tie in pairs all the time, so this needs no branch of its own
+            place = inside + k - same_inside
+            term = (psi[np.uint64(place)] + psi[np.uint64(place + on - same_on)]) / 2
         else:
             term = _mean_psi(inside, k - same_inside, same_on, on, psi, memo)
         total += term * points[WEIGHT, np.uint64(tile) + lane]
@@ -384,6 +473,7 @@ def _ksg_tile(
     psi: Array,
     memo: Array,
     target_line: Array,
+    below: Array,
     start: int,
     stop: int,
 ) -> float:
@@ -395,7 +485,10 @@ def _ksg_tile(
         x_inside, x_on = _others(lanes[INSIDE, lane], lanes[WITHIN, lane], is_zero)
         joint_inside, joint_on = _others(lanes[SAME_INSIDE, lane], lanes[SAME_WITHIN, lane], is_zero)
         at = float(points[Y + dims - 1, tile + lane])
-        inside, within = _count_on_line(target_line, start, stop, at, radius, slack)
+        if len(below) and start == 0:
+            inside, within = _count_by_table(below, at, radius)
+        else:
+            inside, within = _count_on_line(target_line, start, stop, at, radius, slack)
         y_inside, y_on = _others(float(inside), float(within), is_zero)
         if is_zero:  # jitter makes the tied rows a small independent sample, on which KSG reads zero
             term = psi[x_on + 1] + psi[y_on + 1] + psi[k] - psi[joint_on + 1]
@@ -404,8 +497,12 @@ def _ksg_tile(
             on_by_x = int(within_jointly - lanes[BY_COLUMNS, lane])
             on_by_y = int(within_jointly - lanes[BY_TARGET, lane])
             corners = on_by_x + on_by_y - joint_on
-            term = _marginal_psi(x_inside, x_on, on_by_x, corners, j, joint_on, psi, memo)
-            term += _marginal_psi(y_inside, y_on, on_by_y, corners, j, joint_on, psi, memo)
+            if joint_on + corners == 1:
+                term = _even_mean_psi(x_inside, x_on + 1 - on_by_x, psi)
+                term += _even_mean_psi(y_inside, y_on + 1 - on_by_y, psi)
+            else:
+                term = _marginal_psi(x_inside, x_on, on_by_x, corners, j, joint_on, psi, memo)
+                term += _marginal_psi(y_inside, y_on, on_by_y, corners, j, joint_on, psi, memo)
         total += term * points[WEIGHT, tile + lane]
     return total
 
@@ -431,6 +528,7 @@ def information(
     points: Array,
     lanes: Array,
     memo: Array,
+    below: Array,
     out: Array,
 ) -> None:
     """I(S + f; T) for each column f in `which`; `KnnProbe` describes the arrays.
@@ -443,6 +541,8 @@ def information(
         counted += size if size > 1 else 0
     key, ends, order, offsets = work[KEY], work[ENDS], work[ORDER], work[OFFSETS]
     zero = np.int64(0)  # a literal 0 would compile each helper a second time
+    if is_ksg and below.size:
+        _tabulate(target_line, sizes[0], below[0])
     for position in range(len(which)):
         column = which[position]
         for i in range(n):
@@ -476,6 +576,15 @@ def information(
                 n_strips = max(1, int(math.sqrt(crowd * n_points / n_rows / LANES)))
             if n_labels < n_rows:
                 _deal(work, lines, facts, coordinates, points, 1 - is_numeric, n_points, n_labels, n_strips)
+            everyone = offsets[: n_strips + 1]
+            # Where columns tie, a sweep for both counts would pass every tied row for each tile.
+            counts_apart = is_ksg and dims > 2 and n_labels < n_rows and _has_long_run(lines[LINE], n_rows)
+            if counts_apart:
+                _merge_by_columns(points, dims - 1, offsets, n_strips)
+                everyone = offsets[-n_strips - 1 :]
+            has_table = below.size > 0 and dims == 1 + is_ksg and 8 * n_rows > n and (is_ksg or n_labels > 2)
+            if has_table:
+                _tabulate(lines[LINE], n_rows, below[1])
             for local in range(n_labels):
                 label, members = work[PRESENT, local], np.int64(work[SIZE, local])
                 work[LOCAL, label] = -1
@@ -488,9 +597,9 @@ def information(
                     j, marked = own_k - members + 1, size - members
                     total -= members * _mean_psi(n_rows - 1, j, marked, counted - n_rows, psi, memo)
                     continue
-                everyone, own = offsets[: n_strips + 1], offsets[(local + 1) * n_strips :][: n_strips + 1]
-                # On a line, counts in all come from bisection when a sweep would pass many other labels.
-                bisects = dims <= 2 if is_ksg else dims <= 1 and n_rows > 24 * members
+                own = offsets[(local + 1) * n_strips :][: n_strips + 1]
+                # On a line, counts in all come from a table or bisection when a sweep would pass many other labels.
+                bisects = dims <= 2 if is_ksg else has_table or (dims <= 1 and n_rows > 24 * members)
                 for strip in range(n_strips):
                     for tile in range(np.int64(own[strip]), own[strip + 1], LANES):
                         width = min(LANES, own[strip + 1] - tile)
@@ -499,19 +608,42 @@ def information(
                         for level_row in range(NEAREST, len(lanes)):
                             simd.store(lanes, (level_row, 0), blank)
                         _sweep(points, dims, tile, own, lines, strip, lanes, own_k, slack)
-                        among, mode = own if bisects else everyone, COUNT_JOINT if is_ksg else COUNT
+                        among, mode = (
+                            own if bisects or counts_apart else everyone,
+                            COUNT_JOINT if is_ksg else COUNT,
+                        )
                         _sweep(points, dims, tile, among, lines, strip, lanes, mode, slack)
-                        if bisects:
+                        if counts_apart:
+                            _sweep(
+                                points, dims - 1, tile, everyone, lines, strip, lanes, zero + COUNT_ALL, slack
+                            )
+                        elif bisects:
                             for lane in range(width):
                                 radius, at = float(lanes[RADIUS, lane]), float(points[Y, tile + lane])
                                 inside, within = n_rows * (radius > slack), n_rows
-                                if dims > is_ksg:
-                                    inside, within = _count_on_line(lines[LINE], zero, n_rows, at, radius, slack)
+                                if has_table:
+                                    inside, within = _count_by_table(below[1], at, radius)
+                                elif dims > is_ksg:
+                                    inside, within = _count_on_line(
+                                        lines[LINE], zero, n_rows, at, radius, slack
+                                    )
                                 lanes[INSIDE, lane], lanes[WITHIN, lane] = inside, within
                         if is_ksg:
                             begin = sizes[0] * label
                             total -= _ksg_tile(
-                                points, dims, tile, width, lanes, own_k, slack, psi, memo, target_line, begin, begin + size
+                                points,
+                                dims,
+                                tile,
+                                width,
+                                lanes,
+                                own_k,
+                                slack,
+                                psi,
+                                memo,
+                                target_line,
+                                below[0],
+                                begin,
+                                begin + size,
                             )
                         else:
                             total -= _ross_tile(points, tile, width, lanes, own_k, slack, psi, memo)

@@ -5,6 +5,7 @@ import functools
 import attrs
 import numpy as np
 
+from fsframe import simd
 from fsframe.estimators.base import Probe
 from fsframe.estimators.knn import kernels
 from fsframe.table import Column, Table
@@ -68,8 +69,8 @@ def _ranks_of_codes(codes: np.ndarray) -> np.ndarray:
 
 @functools.lru_cache(maxsize=2)
 def _psi(n: int) -> np.ndarray:
-    """psi(0), ..., psi(n + 1), from psi(m + 1) = psi(m) + 1 / m. psi(0) is never used."""
-    return np.concatenate([[0.0, 0.0], np.cumsum(1 / np.arange(1, n + 1))]) - np.euler_gamma
+    """psi(0), ..., psi(n + 2), from psi(m + 1) = psi(m) + 1 / m. psi(0) is never used."""
+    return np.concatenate([[0.0, 0.0], np.cumsum(1 / np.arange(1, n + 2))]) - np.euler_gamma
 
 
 class KnnProbe(Probe):
@@ -88,11 +89,22 @@ class KnnProbe(Probe):
         given: tuple[_Axis, ...] = (),
         groups: np.ndarray | None = None,
     ) -> None:
-        self.k, self.scale, self.labels, self.target, self.given, self.groups = k, scale, labels, target, given, groups
+        self.k, self.scale, self.labels, self.target, self.given, self.groups = (
+            k,
+            scale,
+            labels,
+            target,
+            given,
+            groups,
+        )
         n = len(labels)
         dtype = _float_type(n, scale)
         axes = [*given, target] if target else list(given)
-        keys = [*([] if groups is None else [groups]), *(axis.ranks for axis in axes), _ranks_of_codes(labels)]
+        keys = [
+            *([] if groups is None else [groups]),
+            *(axis.ranks for axis in axes),
+            _ranks_of_codes(labels),
+        ]
         rows, spare, ends = np.arange(n, dtype=np.int32), np.empty(n, np.int32), np.empty(n, np.int32)
         for key in reversed(keys):
             kernels.sort_by(rows, key, ends, spare)
@@ -139,7 +151,9 @@ class KnnProbe(Probe):
         out[~as_classes] = self._estimate(block, which[~as_classes])
         for i in np.flatnonzero(as_classes):  # Ross's estimate, with the categories as the classes
             labels = Column(self._joint(block.ranks[which[i]]), True).codes()
-            out[i] = KnnProbe(self.k, self.scale, labels, None)._estimate(self._target_block, np.zeros(1, np.intp))[0]
+            out[i] = KnnProbe(self.k, self.scale, labels, None)._estimate(
+                self._target_block, np.zeros(1, np.intp)
+            )[0]
         return out
 
     @functools.cached_property
@@ -173,8 +187,9 @@ class KnnProbe(Probe):
             work,
             np.zeros((4, room), dtype),
             np.zeros((kernels.Y + self.coordinates.shape[1], n // 16 * 32 + 80), dtype),
-            np.zeros((kernels.NEAREST + max(4, self.k + 1), kernels.LANES), dtype),
+            simd.aligned((kernels.NEAREST + max(4, self.k + 1), kernels.LANES), dtype),
             np.zeros((kernels.MEMO, 5)),
+            np.empty((2, 2 * n + 1 if self.scale == "rank" else 0), np.int32),
             out,
         )
         return out

@@ -53,7 +53,9 @@ class Neighborhood(Estimator):
     def mutual_information(self, columns: Sequence[Column], target: Column) -> float:
         return self.probe(target).information_of(self.relation(columns))
 
-    def conditional_information(self, columns: Sequence[Column], target: Column, given: Sequence[Column]) -> float:
+    def conditional_information(
+        self, columns: Sequence[Column], target: Column, given: Sequence[Column]
+    ) -> float:
         sets = [given, columns] if self.join == "intersection" else [[*given, *columns]]
         probe = self.probe(target)
         return probe.information_of(self.relation(*sets)) - probe.information_of(self.relation(given))

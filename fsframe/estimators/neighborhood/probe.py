@@ -28,7 +28,9 @@ class TargetBalls:
         alone = Relation.of_nothing(n, 1).joined(values)
         sizes = alone.sizes()[0]
         labels = alone.groups if alone.axis is None else None
-        return cls(values, labels, -np.log(sizes / n).mean(), chance.excess(sizes, n, True) if correction else None)
+        return cls(
+            values, labels, -np.log(sizes / n).mean(), chance.excess(sizes, n, True) if correction else None
+        )
 
     def information(self, counts: np.ndarray) -> np.ndarray:
         """mean[log(a / m) - g(c, m)], with rows on the last axis."""
@@ -50,11 +52,15 @@ class NeighborhoodProbe(Probe):
     def extend(self, column: Column) -> "NeighborhoodProbe":
         return attrs.evolve(self, relation=self.relation.joined(self.place(column)))
 
-    def _ask(self, block: np.ndarray, which: np.ndarray, measure: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    def _ask(
+        self, block: np.ndarray, which: np.ndarray, measure: Callable[[np.ndarray], np.ndarray]
+    ) -> np.ndarray:
         relation = self.relation.with_ball() if self.intersects else self.relation
         step = max(1, _CHUNK_CELLS // block.shape[1])
         chunks = (block[which[start : start + step]] for start in range(0, len(which), step))
-        return np.concatenate([measure(relation.counts(c, self.target.values, self.target.labels)) for c in chunks])
+        return np.concatenate(
+            [measure(relation.counts(c, self.target.values, self.target.labels)) for c in chunks]
+        )
 
     def information(self, block: np.ndarray, which: np.ndarray) -> np.ndarray:
         return self._ask(block, which, self.target.information)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
+from fsframe import simd
 from fsframe.estimators.neighborhood import kernels
 from fsframe.table import Column, Table
 from fsframe.table.scaling import min_ranks, scaled
@@ -21,7 +22,9 @@ def coordinates(table: Table, delta: float, scale: str) -> np.ndarray:
     for which, columns in table.chunks(np.flatnonzero(~table.categorical)):
         values = scaled(columns, scale) / unit
         gaps = np.isnan(values)
-        out[which] = np.where(gaps, values.min(axis=1, where=~gaps, initial=0, keepdims=True) - _APART, values)
+        out[which] = np.where(
+            gaps, values.min(axis=1, where=~gaps, initial=0, keepdims=True) - _APART, values
+        )
     return out
 
 
@@ -58,7 +61,11 @@ class Relation:
             return attrs.evolve(self, groups=groups)
         balls = (*self.balls[:-1], (*self.balls[-1], values))
         axes = [values] if self.axis is None else [self.axis, values]
-        axis = min(axes, key=lambda each: int(np.diff(_windows(groups, each)[1]).sum())) if len(axes) > 1 else values
+        axis = (
+            min(axes, key=lambda each: int(np.diff(_windows(groups, each)[1]).sum()))
+            if len(axes) > 1
+            else values
+        )
         return Relation(self.norm, groups, balls, axis)
 
     def with_ball(self, columns: Sequence[np.ndarray] = ()) -> "Relation":
@@ -93,7 +100,7 @@ class Relation:
             windows,
             _padded(candidates, order),
             np.empty(kernels.BATCH, np.uint64),
-            np.empty((kernels.BATCH, 2 * kernels.LANES)),
+            simd.aligned((kernels.BATCH, 2 * kernels.LANES), np.float64),
             counts,
         )
         places = np.empty(n, np.intp)
@@ -117,5 +124,8 @@ def _windows(groups: np.ndarray, axis: np.ndarray) -> tuple[np.ndarray, np.ndarr
     order = np.argsort(key)
     key, reach = key[order], 1.001 + key.max() * 1e-15
     lasts = np.minimum(np.arange(kernels.LANES, len(key) + kernels.LANES, kernels.LANES), len(key)) - 1
-    spans = np.searchsorted(key, key[:: kernels.LANES] - reach), np.searchsorted(key, key[lasts] + reach, "right")
+    spans = (
+        np.searchsorted(key, key[:: kernels.LANES] - reach),
+        np.searchsorted(key, key[lasts] + reach, "right"),
+    )
     return order, np.column_stack(spans)

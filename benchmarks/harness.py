@@ -1,0 +1,83 @@
+"""Timing, tables of results, and generated data."""
+
+import time
+import tracemalloc
+
+import numpy as np
+
+THREADS = 2
+
+
+def seconds(work, budget=1.5, most=7):
+    """The best of several warm runs. A run that takes the whole budget is repeated once."""
+    times, spent = [], 0.0
+    while len(times) < 2 or (spent < budget and len(times) < most):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+        spent += times[-1]
+    return min(times)
+
+
+def peak_bytes(work):
+    """The most memory that the work holds at once. Kernels allocate nothing, so NumPy's count is complete."""
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+class Report:
+    """Prints Markdown rows as they are measured, and remembers the targets that were missed."""
+
+    def __init__(self):
+        self.missed = []
+
+    def section(self, title, *headers):
+        print(f"\n### {title}\n\n| {' | '.join(headers)} |\n|{'---|' * len(headers)}", flush=True)
+
+    def row(self, *cells):
+        print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+    def ratio(self, label, value, least=None, most=None):
+        """A ratio as text, with its target."""
+        text = f"{value:.0f}x" if value >= 20 else f"{value:.1f}x" if value >= 2 else f"{value:.2f}x"
+        if least is None and most is None:
+            return text
+        target = f"at least {least}x" if most is None else f"at most {most}x"
+        if (least or 0) <= value <= (most or np.inf):
+            return f"{text} ({target})"
+        self.missed.append(f"{label}: {text}, {target}")
+        return f"**{text}** (missed: {target})"
+
+
+def duration(value):
+    return f"{value:.3g} s" if value >= 1 else f"{value * 1000:.3g} ms"
+
+
+def table(rows, columns, kind="smooth", classes=2, seed=0):
+    """Ten informative columns of falling strength, ten noisy mixtures of them, and noise, shuffled.
+
+    With no classes the target is a quantity.
+    """
+    rng = np.random.default_rng(seed)
+    X = rng.standard_normal((rows, columns))
+    signal = X[:, :10] @ np.linspace(1, 0.3, 10) + X[:, 0] * X[:, 1] + rng.standard_normal(rows) / 2
+    X[:, 10:20] += X[:, :10] @ rng.standard_normal((10, min(10, columns - 10))) / 2
+    y = np.searchsorted(np.quantile(signal, np.arange(1, classes) / classes), signal) if classes else signal
+    X = X.take(rng.permutation(columns), axis=1)
+    if kind in ("codes", "categorical"):
+        X = np.clip(np.floor(X * 2 + 5), 0, 9).astype(np.int64)
+    elif kind == "tied":
+        X[:, ::2], X[:, 1::2] = X[:, ::2].round(), np.maximum(X[:, 1::2], 0.5)
+    elif kind == "gappy":
+        X[rng.random(X.shape) < 0.2] = np.nan
+    if kind in ("categorical", "mixed"):
+        import pandas as pd
+
+        frame = {f"c{j}": X[:, j] for j in range(columns)}
+        for j in range(0, columns, 1 if kind == "categorical" else 3):
+            frame[f"c{j}"] = np.array(list("abcdefghijklmnop"))[np.clip(X[:, j] + 4, 0, 15).astype(int)]
+        X = pd.DataFrame(frame)
+    return X, y
