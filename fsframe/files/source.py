@@ -85,5 +85,5 @@ def optional(module: str, extra: str) -> Any:
         return importlib.import_module(module)
     except ImportError:
         raise InputError(
-            f"This needs {module}, which is not installed. Install it with: pip install 'fsframe[{extra}]'"
+            f'This needs {module}, which is not installed. In your fsframe clone: pip install ".[{extra}]"'
         ) from None
