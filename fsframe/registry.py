@@ -1,12 +1,15 @@
 """Finds components by name: built in, installed as plugins, or registered in this process."""
 
+import contextlib
 import importlib
 import importlib.metadata
+import inspect
 import threading
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import attrs
+import cloudpickle
 import pluggy
 
 from fsframe import hooks
@@ -18,6 +21,7 @@ C = TypeVar("C", bound=type[Component])
 
 _BUILT_IN = ("estimators", "criteria", "search", "evaluators")
 _THIS_PROCESS = "register()"
+_CARRIED = "register() in another process"
 
 
 @attrs.frozen
@@ -54,6 +58,16 @@ class Registry:
             raise _clash(found)
         return found[0].component
 
+    def add(self, new: Entry, replacing: tuple[str, ...]) -> None:
+        """Add an entry, whose name may be taken only from the providers in `replacing`."""
+        key = (new.component.kind, new.component.name)
+        rivals = [entry for entry in self.entries if (entry.component.kind, entry.component.name) == key]
+        staying = [entry for entry in rivals if entry.provider not in replacing]
+        if any(entry.component is not new.component for entry in staying):
+            raise _clash([*staying, new])
+        if not staying:
+            self.entries = [*(entry for entry in self.entries if entry not in rivals), new]
+
 
 def _clash(entries: list[Entry]) -> InputError:
     first = entries[0].component
@@ -69,15 +83,20 @@ def _offered(plugin: object, provider: str) -> list[Entry]:
     offers = manager.hook.fsframe_components()
     if not offers:
         raise InputError("it has no fsframe_components() marked with @fsframe.hookimpl")
-    return [Entry(_checked(component), provider) for offer in offers for component in offer]
+    return [Entry(checked(component), provider) for offer in offers for component in offer]
 
 
-def _checked(cls: Any) -> type[Component]:
+def checked(cls: Any) -> type[Component]:
+    """The class, if it can be registered."""
     if not (isinstance(cls, type) and issubclass(cls, Component) and getattr(cls, "kind", None) in KINDS):
         raise InputError(f"{cls!r} is not a subclass of Estimator, Criterion, Search or Evaluator.")
     if not isinstance(getattr(cls, "name", None), str):
-        raise InputError(f"{cls.__name__} needs a class attribute `name`.")
-    if "__attrs_attrs__" not in vars(cls) and vars(cls).get("__annotations__"):
+        raise InputError(f"{cls.__name__} needs a class attribute `name`, without an annotation.")
+    for attribute in ("needs", "provides"):
+        if not isinstance(getattr(cls, attribute), tuple | list):
+            raise InputError(f'{cls.__name__}.{attribute} must be a tuple, such as ("entropy",).')
+    has_settings = any("ClassVar" not in str(hint) for hint in inspect.get_annotations(cls).values())
+    if has_settings and "__attrs_attrs__" not in vars(cls):
         raise InputError(f"{cls.__name__} has settings, so it needs the decorator @attrs.frozen.")
     return cls
 
@@ -100,19 +119,31 @@ def register(cls: C) -> C:
 
     Registering a name again replaces the earlier class, as when a notebook cell is run twice.
     """
-    new = Entry(_checked(cls), _THIS_PROCESS)
     with _lock:
-        known = registry()
-        rivals = [e for e in known.entries if (e.component.kind, e.component.name) == (cls.kind, cls.name)]
-        if installed := [e for e in rivals if e.provider != _THIS_PROCESS and e.component is not cls]:
-            raise _clash([*installed, new])
-        known.entries = [e for e in known.entries if e not in rivals or e.provider != _THIS_PROCESS] + [new]
+        registry().add(Entry(checked(cls), _THIS_PROCESS), replacing=(_THIS_PROCESS, _CARRIED))
     return cls
 
 
 def registered_here() -> list[type[Component]]:
     """The classes given to `register`, which a worker process cannot find by itself."""
-    return [e.component for e in _registry.entries if e.provider == _THIS_PROCESS] if _registry else []
+    entries = _registry.entries if _registry else []
+    return [entry.component for entry in entries if entry.provider in (_THIS_PROCESS, _CARRIED)]
+
+
+def pack() -> list[bytes]:
+    """Those classes, for `unpack`. One that cannot travel stays behind, since the job may not use it."""
+    packed = []
+    for cls in registered_here():
+        with contextlib.suppress(Exception):
+            packed.append(cloudpickle.dumps(cls))
+    return packed
+
+
+def unpack(packed: list[bytes]) -> None:
+    """Register another process's classes, except under names that this process has given out itself."""
+    for each in packed:
+        with _lock, contextlib.suppress(Exception):
+            registry().add(Entry(cloudpickle.loads(each), _CARRIED), replacing=(_CARRIED,))
 
 
 def names(kind: str) -> list[str]:

@@ -4,10 +4,12 @@ import contextlib
 import warnings
 from collections.abc import Mapping
 from os import PathLike
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
-import cloudpickle
+import narwhals.stable.v2 as nw
 import numpy as np
+import scipy.sparse
+from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
@@ -63,6 +65,9 @@ class Selector(SelectorMixin, BaseEstimator):
     stop_reason_, task_, column_kinds_ : why it stopped, and what it took the target and each column to be
     notes_ : what else the fit found worth saying, such as copied rows or tiny classes
     """
+
+    # Like scikit-learn's group splitters, take routed groups without being asked to.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
     def __init__(
         self,
@@ -122,7 +127,7 @@ class Selector(SelectorMixin, BaseEstimator):
         self.stop_reason_, self.task_, self.notes_ = selection.stop_reason, selection.task, selection.notes
         self.n_features_in_ = len(selection.relevance)
         self._labelled = labels_of(X) is not None
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if self._labelled and all(isinstance(label, str) for label in labels_of(X) or ()):
             self.feature_names_in_ = np.array(selection.all_names, object)
         for warning in selection.warnings:
@@ -142,7 +147,27 @@ class Selector(SelectorMixin, BaseEstimator):
     def transform(self, X: Any) -> Any:
         """The picked columns, in X's own order, container and types."""
         check_is_fitted(self)
-        return take_columns(self._checked(X), np.sort(self.selected_).tolist())
+        kept = take_columns(self._checked(X), np.sort(self.selected_).tolist())
+        output = getattr(self, "_sklearn_output_config", {}).get(
+            "transform", get_config()["transform_output"]
+        )
+        if output == "pandas" and is_frame(kept) and not hasattr(kept, "iloc"):
+            with contextlib.suppress(ImportError):  # without pyarrow, scikit-learn converts through objects
+                return nw.from_native(kept, eager_only=True).to_pandas()
+        return kept
+
+    def inverse_transform(self, X: Any) -> Any:
+        """An array of the fitted width, with zeros in the columns that were not picked."""
+        support = self.get_support()
+        X = X if is_sparse(X) else as_array(X)
+        check_shape(X.shape)
+        if X.shape[1] != support.sum():
+            raise InputError(f"X has {X.shape[1]} columns, but {support.sum()} were selected.")
+        if is_sparse(X):
+            return X @ scipy.sparse.eye_array(len(support), dtype=X.dtype, format="csr")[support]
+        restored = np.zeros((len(X), len(support)), X.dtype)
+        restored[:, support] = X
+        return restored
 
     def _checked(self, X: Any) -> Any:
         labels = labels_of(X)
@@ -182,14 +207,12 @@ class Selector(SelectorMixin, BaseEstimator):
     def __getstate__(self) -> dict[str, Any]:
         """Before fitting, carry this process's registrations, which a grid search's worker would lack."""
         state = dict(super().__getstate__())
-        if not hasattr(self, "selected_") and (classes := registry.registered_here()):
-            state["_registered"] = cloudpickle.dumps(classes)
+        if not hasattr(self, "selected_") and (packed := registry.pack()):
+            state["_registered"] = packed
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if carried := state.pop("_registered", None):
-            for cls in cloudpickle.loads(carried):
-                registry.register(cls)
+        registry.unpack(state.pop("_registered", []))
         super().__setstate__(state)
 
     def __sklearn_tags__(self) -> Any:
