@@ -4,15 +4,19 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fsframe.component import Component as Component
     from fsframe.criteria.base import Criterion as Criterion
     from fsframe.criteria.base import PairCriterion as PairCriterion
     from fsframe.errors import InputError as InputError
     from fsframe.estimators.base import Estimator as Estimator
     from fsframe.estimators.base import Probe as Probe
     from fsframe.evaluators.base import Evaluator as Evaluator
+    from fsframe.evaluators.crossval import cross_validation as cross_validation
+    from fsframe.evaluators.split import Split as Split
     from fsframe.hooks import hookimpl as hookimpl
     from fsframe.information import Information as Information
     from fsframe.measures import mutual_information as mutual_information
+    from fsframe.registry import builder as builder
     from fsframe.registry import register as register
     from fsframe.search.base import Search as Search
     from fsframe.search.walk import Walk as Walk
@@ -27,6 +31,7 @@ __version__ = "0.1.0"
 # Imported on first use: scikit-learn and numba take seconds, and `fsframe --help` needs neither.
 _HOMES = {
     "Column": "table",
+    "Component": "component",
     "Criterion": "criteria.base",
     "Estimator": "estimators.base",
     "Evaluator": "evaluators.base",
@@ -37,9 +42,12 @@ _HOMES = {
     "Range": "validation",
     "Search": "search.base",
     "Selector": "selector",
+    "Split": "evaluators.split",
     "Table": "table",
     "Walk": "search.walk",
+    "builder": "registry",
     "compare": "study",
+    "cross_validation": "evaluators.crossval",
     "hookimpl": "hooks",
     "mutual_information": "measures",
     "register": "registry",
