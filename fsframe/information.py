@@ -48,7 +48,7 @@ class Information:
         needed = np.zeros(len(answers), bool)
         needed[np.asarray(f)[unknown]] = True
         columns = np.flatnonzero(needed)
-        answers[columns] = self.scorer.ask(question, key[1:], columns)
+        answers[columns] = self.scorer.ask(question, (target, *given), columns)
         return answers[f]
 
     def relevance(self, f: Any) -> np.ndarray:

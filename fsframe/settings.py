@@ -17,9 +17,9 @@ Task = Literal["auto", "classification", "regression"]
 class Settings:
     """The parameters of `Selector`, which documents them."""
 
-    estimator: Any = attrs.field(default="knn", converter=builder("estimator"))
-    criterion: Any = attrs.field(default="mcjmi", converter=builder("criterion"))
-    search: Any = attrs.field(default="forward", converter=builder("search"))
+    estimator: Any = attrs.field(default="knn", converter=builder("estimator"))  # type: ignore[misc]
+    criterion: Any = attrs.field(default="mcjmi", converter=builder("criterion"))  # type: ignore[misc]
+    search: Any = attrs.field(default="forward", converter=builder("search"))  # type: ignore[misc]
     n_features_to_select: (
         Annotated[int, Range(1)] | Annotated[float, Range(0, 1, open=True)] | Literal["auto"]
     ) = "auto"

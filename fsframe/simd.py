@@ -12,9 +12,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+# numba drops an intrinsic's first argument, which type checkers cannot know.
+intrinsic: Any = extending.intrinsic
 
 
 def aligned(shape: tuple[int, ...], dtype: Any) -> np.ndarray:

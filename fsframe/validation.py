@@ -1,6 +1,5 @@
 """Checks settings against their type annotations, so that a rule is written once, where it is read."""
 
-import functools
 import math
 import numbers
 import types
@@ -70,7 +69,6 @@ def describe(hint: Any) -> str:
     return _PLAIN.get(hint) or f"a {getattr(origin or hint, '__name__', hint)}"
 
 
-@functools.cache
 def hints(cls: type) -> dict[str, Any]:
     """The annotation of each setting of an attrs class."""
     declared = {field.alias: field.type for field in attrs.fields(cls) if field.init}

@@ -14,7 +14,7 @@ def rescale(values, scale):
     if seen.any():
         v = values[seen]
         spread = {"rank": len(values), "minmax": np.ptp(v), "std": v.std()}[scale]
-        out[seen] = (rankdata(v) if scale == "rank" else v) / (spread or 1)
+        out[seen] = (rankdata(v) if scale == "rank" else v - v.min()) / (spread or 1)
     return out
 
 

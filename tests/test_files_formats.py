@@ -94,7 +94,7 @@ def test_a_damaged_file_gets_a_message(tmp_path, name):
 def test_a_missing_reader_gives_the_install_command(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "arff", None)
     (tmp_path / "data.arff").write_text(ARFF)
-    with pytest.raises(InputError, match=r"pip install 'fsframe\[arff\]'"):
+    with pytest.raises(InputError, match=r'pip install "\.\[arff\]"'):
         read_dataset(tmp_path / "data.arff")
 
 

@@ -31,7 +31,7 @@ def best(scores: np.ndarray, count: int) -> np.ndarray:
     """Where the `count` highest scores are, best first. Among equals the earlier wins."""
     keys = rounded(scores)
     if count == 1:
-        return keys.argmax(keepdims=True)
+        return keys.argmax(axis=0, keepdims=True)
     ahead = np.arange(len(keys))
     if count < len(keys):
         ahead = np.flatnonzero(keys >= np.partition(keys, -count)[-count])
@@ -79,6 +79,7 @@ class RunningFold(Ranking):
 
     def __init__(self, criterion: Any, info: "Information") -> None:
         super().__init__(criterion, info)
+        self.fold: Any
         self.fold, start = {"min": (np.minimum, np.inf), "max": (np.maximum, -np.inf)}.get(
             criterion.fold, (np.add, 0.0)
         )
@@ -147,7 +148,8 @@ class LazyMinimum(Ranking):
             settled = self.n_seen[candidates[places]] == len(picks)
             leading = places[settled]
             leading = leading[best(self.bound[candidates[leading]], count)] if len(leading) else leading
-            bar, last = -np.inf, len(candidates)
+            bar: Any = -np.inf
+            last = len(candidates)
             if len(leading) == count:
                 bar, last = rounded(self.bound[candidates[leading[-1]]]), leading[-1]
             contenders = self._above(candidates, places[~settled], bar, last)

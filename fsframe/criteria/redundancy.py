@@ -1,11 +1,11 @@
 """Relevance, alone or less a penalty for what a candidate shares with the picks."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import attrs
 import numpy as np
 
-from fsframe.criteria.base import Criterion, PairCriterion
+from fsframe.criteria.base import Criterion, Fold, PairCriterion
 from fsframe.criteria.ranking import rounded
 from fsframe.criteria.ratios import ratio
 from fsframe.information import Information
@@ -27,7 +27,7 @@ class Mrmr(PairCriterion):
     """I(f;C) - mean_s I(f;s): minimum redundancy, maximum relevance."""
 
     name = "mrmr"
-    fold = "mean"
+    fold: ClassVar[Fold] = "mean"
 
     def term(self, info: Information, f: np.ndarray, s: int) -> np.ndarray:
         return info.redundancy(f, s)

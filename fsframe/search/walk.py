@@ -7,7 +7,6 @@ import numpy as np
 from fsframe.criteria.ranking import Leader, rounded
 from fsframe.information import Information
 from fsframe.search.screen import Screen
-
 from fsframe.table import Table
 from fsframe.trace import Step
 
@@ -91,7 +90,7 @@ class Walk:
             self._names[column],
             float(self.info.relevance(column)),
             leader.score,
-            similar=leader.similar and tuple(self._names[j] for j in leader.similar),
+            similar=tuple(self._names[j] for j in leader.similar) if leader.similar else None,
             information=leader.information,
             passed_over=self._unreported or None,
             note=leader.note,

@@ -7,7 +7,7 @@ from fsframe.table.model import Table
 
 
 @inline
-def _cell_hash(bits: int, column: int) -> int:
+def _cell_hash(bits: np.uint64, column: int) -> np.uint64:
     """A multiply-and-shift mix of the value's bits, keyed by column. Zero hashes to zero, as if it were absent."""
     mixed = (bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ (mixed >> np.uint64(29))) * (np.uint64(2 * column + 1) * np.uint64(0xBF58476D1CE4E5B9))

@@ -9,7 +9,6 @@ import numpy as np
 
 from fsframe.errors import InputError, unknown
 
-
 EXACT_LIMIT = 2**53  # float64 holds every whole number up to here
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from fsframe import simd
 from fsframe.jit import kernel
 
-_LARGEST = 2.0**1022
+_LARGEST = np.finfo(np.float64).max
 _SIGN, _EXPONENT_STEP = -(2**63), 2**52
 
 
@@ -16,7 +16,7 @@ def min_ranks(columns: np.ndarray, out: np.ndarray | None = None) -> tuple[np.nd
         gaps = np.isnan(columns)
         observed -= gaps.sum(axis=1)
         columns = np.where(gaps, np.inf, np.minimum(columns, _LARGEST))
-    columns = np.require(columns, np.float64, "CW")
+    columns = np.require(columns, np.float64, ["C", "W"])
     ranks = np.empty(columns.shape, np.int32) if out is None else out
     # Sorting values is three times as fast as argsort, so each value's last bits give way to its row.
     row_bits = (1 << columns.shape[1].bit_length()) - 1

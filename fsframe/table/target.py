@@ -45,12 +45,9 @@ def as_target(y: Any, n_rows: int, task: str = "auto") -> Target:
         raise InputError(
             f"y has only one class or value in its {n_rows} sample(s), so nothing can predict it."
         )
-    has_levels = column.categorical or getattr(labels, "dtype", None) in (nw.Categorical, nw.Enum)
-    if (
-        task == "regression"
-        and column.categorical
-        and getattr(labels, "dtype", None) not in (bool, nw.Boolean)
-    ):
+    dtype = None if isinstance(labels, np.ndarray) else labels.dtype
+    has_levels = column.categorical or dtype in (nw.Categorical, nw.Enum)
+    if task == "regression" and column.categorical and not isinstance(labels[0], bool | np.bool_):
         raise InputError('task="regression" needs a numeric y, but y holds text or categories.')
     if task == "regression" or (
         task == "auto" and not has_levels and not _looks_like_classes(values, distinct)

@@ -108,4 +108,6 @@ def _from_pandas(series: Any) -> Column:
         return _from_whole(series.to_numpy(f"{series.dtype.kind}8", na_value=0), series.isna().to_numpy())
     if isinstance(series.dtype, pd.PeriodDtype):
         series = series.dt.start_time
-    return from_array(series.to_numpy("M8[us]")) if series.dtype.kind == "M" else _from_objects(series)
+    if isinstance(series.dtype, pd.DatetimeTZDtype):
+        return from_array(series.dt.tz_convert(None).to_numpy())
+    return _from_objects(series)

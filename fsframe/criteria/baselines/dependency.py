@@ -6,6 +6,7 @@ import numpy as np
 from fsframe.criteria.baselines.base import SetMeasure
 from fsframe.errors import InputError
 from fsframe.information import Information
+from fsframe.registry import evolve
 from fsframe.table import Column, Table
 
 _MOST_CELLS = 100_000_000
@@ -19,7 +20,7 @@ class Dependency(SetMeasure):
     needs = ("classification", "neighborhoods")
 
     def view(self, info: Information) -> Information:
-        one_ball = attrs.evolve(info.estimator, join="ball")  # type: ignore[misc]
+        one_ball = evolve(info.estimator, {"join": "ball"})
         return info if one_ball == info.estimator else info.through(one_ball)
 
     def score(self, info: Information, f: np.ndarray) -> np.ndarray:
@@ -43,7 +44,7 @@ class WeightedDependency(Dependency):
         values = np.array(
             [c.values * (1 if c.categorical else w) for c, w in zip(columns, weights, strict=True)]
         )
-        as_given = attrs.evolve(info.estimator, join="ball", scale="none")  # type: ignore[misc]
+        as_given = evolve(info.estimator, {"join": "ball", "scale": "none"})
         return info.through(as_given, Table(values.T, np.array([c.categorical for c in columns])))
 
 

@@ -131,10 +131,10 @@ def tile_sums(
                             m = np.int64(counts[0, level, lane])
                             term += counts[slot, level, lane] * _excess(excess, label, m, n_rows)
                         sums[1, i] += term
-        for row in range(2):
+        for part in range(2):
             for i in range(done, until):
-                sums[row, i] += small[row, which[i] - base]
-            simd.store(small, (row, 0), simd.full_like(simd.load(small, (row, 0), TILE), 0))
+                sums[part, i] += small[part, which[i] - base]
+            simd.store(small, (part, 0), simd.full_like(simd.load(small, (part, 0), TILE), 0))
         done = until
 
 
@@ -172,10 +172,10 @@ def posting_sums(
         for run in range(first_runs[which[i]], first_runs[which[i] + 1]):
             touched = 0
             for entry in range(np.uint64(run_starts[run]), np.uint64(run_starts[run + 1])):
-                cell = np.uint32(cell_of_row[np.uint32(rows[entry])])
-                cells[np.uint64(touched)] = cell
-                touched += in_cell[cell] == 0
-                in_cell[cell] += 1
+                hit = np.uint32(cell_of_row[np.uint32(rows[entry])])
+                cells[np.uint64(touched)] = hit
+                touched += in_cell[hit] == 0
+                in_cell[hit] += 1
             for cell in cells[:touched]:
                 in_group[cell_groups[cell]] += in_cell[cell]
             for cell in cells[:touched]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from fsframe import simd
 from fsframe.estimators.base import Probe
-from fsframe.estimators.knn import kernels
+from fsframe.estimators.knn import kernels, layout, strips
 from fsframe.table import Column, Table
 from fsframe.table.scaling import min_ranks, scaled
 
@@ -15,9 +15,9 @@ from fsframe.table.scaling import min_ranks, scaled
 _ROUNDING = 1e-13
 
 
-def _float_type(n_rows: int, scale: str) -> type:
+def _float_type(n_rows: int, scale: str) -> np.dtype:
     """float32 holds doubled mid-ranks, and sums of two, exactly up to about two million rows."""
-    return np.float32 if scale == "rank" and n_rows <= 2**21 else np.float64
+    return np.dtype("float32" if scale == "rank" and n_rows <= 2**21 else "float64")
 
 
 @attrs.frozen(eq=False)
@@ -107,7 +107,7 @@ class KnnProbe(Probe):
         ]
         rows, spare, ends = np.arange(n, dtype=np.int32), np.empty(n, np.int32), np.empty(n, np.int32)
         for key in reversed(keys):
-            kernels.sort_by(rows, key, ends, spare)
+            strips.sort_by(rows, key, ends, spare)
             rows, spare = spare, rows
         differs = np.zeros(n, bool)
         for key in keys:
@@ -116,16 +116,16 @@ class KnnProbe(Probe):
         self.rows = rows
         self.sizes = np.bincount(labels)
         self.sorted_groups = np.empty(0, np.int32) if groups is None else groups.take(rows)
-        self.facts = np.zeros((n, kernels.RANK + 2), np.int32)
-        self.facts[:, kernels.CELL] = np.cumsum(differs)
-        self.facts[:, kernels.LABEL] = labels.take(rows)
-        self.facts[:, kernels.GROUP] = 0 if groups is None else self.sorted_groups
+        self.facts = np.zeros((n, layout.RANK + 2), np.int32)
+        self.facts[:, layout.CELL] = np.cumsum(differs)
+        self.facts[:, layout.LABEL] = labels.take(rows)
+        self.facts[:, layout.GROUP] = 0 if groups is None else self.sorted_groups
         self.coordinates = np.zeros((n, len(axes) + 2), dtype)  # two of zeros stand in for absent axes
         for dim, axis in enumerate(axes):
             self.coordinates[:, dim] = axis.values.take(rows)
             if dim < 2:
-                self.facts[:, kernels.RANK + dim] = axis.doubled_mid_ranks.take(rows)
-        self.target_line = np.zeros(n + kernels.LANES if target else 0, dtype)
+                self.facts[:, layout.RANK + dim] = axis.doubled_mid_ranks.take(rows)
+        self.target_line = np.zeros(n + layout.LANES if target else 0, dtype)
         if target:
             self.target_line[: self.sizes[0]] = np.sort(target.values[labels == 0])
 
@@ -165,9 +165,9 @@ class KnnProbe(Probe):
     def _estimate(self, block: Ranked, which: np.ndarray) -> np.ndarray:
         n, dtype = len(self.rows), self.coordinates.dtype
         # An odd multiple of 16, so that the rows of a scratch array fall into different cache sets.
-        room = (n + n // 4 + 2 * kernels.LANES) // 32 * 32 + 48
-        work = np.empty((kernels.WORK_ROWS, room), np.int32)
-        work[kernels.LOCAL, : len(self.sizes)] = -1
+        room = (n + n // 4 + 2 * layout.LANES) // 32 * 32 + 48
+        work = np.empty((layout.WORK_ROWS, room), np.int32)
+        work[layout.LOCAL, : len(self.sizes)] = -1
         out = np.empty(len(which))
         kernels.information(
             block.ranks,
@@ -186,9 +186,9 @@ class KnnProbe(Probe):
             _psi(n),
             work,
             np.zeros((4, room), dtype),
-            np.zeros((kernels.Y + self.coordinates.shape[1], n // 16 * 32 + 80), dtype),
-            simd.aligned((kernels.NEAREST + max(4, self.k + 1), kernels.LANES), dtype),
-            np.zeros((kernels.MEMO, 5)),
+            np.zeros((layout.Y + self.coordinates.shape[1], n // 16 * 32 + 80), dtype),
+            simd.aligned((layout.NEAREST + max(4, self.k + 1), layout.LANES), dtype),
+            np.zeros((layout.MEMO, 5)),
             np.empty((2, 2 * n + 1 if self.scale == "rank" else 0), np.int32),
             out,
         )

@@ -1,0 +1,133 @@
+"""Merges a segment's equal rows into weighted points, and deals these into strips."""
+
+import numpy as np
+
+from fsframe.estimators.knn.layout import (
+    CELL,
+    COPIES,
+    HIGH,
+    KIND,
+    LABEL,
+    LINE,
+    LOCAL,
+    LOW,
+    MEMBER,
+    OFFSETS,
+    ORDER,
+    PRESENT,
+    RANK,
+    SIZE,
+    SLOT,
+    SPARE,
+    VALUE,
+    WEIGHT,
+    Array,
+    X,
+    Y,
+)
+from fsframe.jit import helper, kernel
+
+
+@kernel
+def sort_by(order: Array, ranks: Array, ends: Array, out: Array) -> None:
+    """Stable counting sort of `order` by min-ranks. Leaves where each rank's run ends in `ends`."""
+    for i in range(len(ranks)):
+        ends[i] = i
+    for i in range(len(ranks)):
+        rank = np.uint32(ranks[np.uint32(order[i])])
+        out[np.uint32(ends[rank])] = order[i]
+        ends[rank] += 1
+
+
+@helper
+def merge(
+    work: Array, lines: Array, facts: Array, sizes: Array, start: int, stop: int
+) -> tuple[int, int, int]:
+    """Merge a segment's equal rows and number its labels. Returns the counts of rows, points and labels."""
+    n_rows, n_points, n_labels = 0, 0, 0
+    last_value, last_cell, copies = np.nan, -1, 0
+    for i in range(np.uint64(start), np.uint64(stop)):
+        row = np.uint32(work[ORDER, i])
+        label = np.uint32(facts[row, LABEL])
+        if sizes[label] < 2:
+            continue
+        if work[LOCAL, label] < 0:
+            work[LOCAL, label], work[PRESENT, n_labels], work[SIZE, n_labels] = n_labels, label, 0
+            n_labels += 1
+        work[SIZE, np.uint32(work[LOCAL, label])] += 1
+        value = lines[VALUE, i]
+        is_copy = (value == last_value) & (facts[row, CELL] == last_cell)
+        n_points += 1 - is_copy
+        copies = copies * is_copy + 1
+        point = np.uint64(n_points - 1)
+        work[MEMBER, point], work[COPIES, point], lines[LINE, np.uint64(n_rows)] = i, copies, value
+        last_value, last_cell, n_rows = value, facts[row, CELL], n_rows + 1
+    return n_rows, n_points, n_labels
+
+
+@helper
+def deal(
+    work: Array,
+    lines: Array,
+    facts: Array,
+    coordinates: Array,
+    points: Array,
+    first: int,
+    n_points: int,
+    n_labels: int,
+    n_strips: int,
+) -> None:
+    """Write the points twice, by strip and then by label and strip. `first` is the coordinate that is x."""
+    offsets = work[OFFSETS]
+    n_buckets = n_strips * (n_labels + 1)
+    for bucket in range(n_buckets + 2):
+        offsets[bucket] = 0
+    for strip in range(n_strips):
+        lines[LOW, strip], lines[HIGH, strip] = np.inf, -np.inf
+    per_rank = n_strips / (2.0 * len(facts))
+    for point in range(np.uint64(n_points)):
+        row = np.uint32(work[ORDER, np.uint32(work[MEMBER, point])])
+        strip = int(facts[row, RANK + first] * per_rank)
+        bucket = (work[LOCAL, np.uint32(facts[row, LABEL])] + 1) * n_strips + strip
+        work[SLOT, point], work[SPARE, point] = strip, bucket
+        offsets[np.uint64(bucket + 2)] += 1
+    for bucket in range(n_strips, n_buckets):
+        offsets[bucket % n_strips + 2] += offsets[bucket + 2]
+    for bucket in range(n_buckets):
+        offsets[bucket + 2] += offsets[bucket + 1]
+    for point in range(np.uint64(n_points)):
+        i = np.uint32(work[MEMBER, point])
+        row, home, own = (
+            np.uint32(work[ORDER, i]),
+            np.uint32(work[SLOT, point]),
+            np.uint32(work[SPARE, point]),
+        )
+        a, b = np.uint32(offsets[home + np.uint32(1)]), np.uint32(offsets[own + np.uint32(1)])
+        offsets[home + np.uint32(1)], offsets[own + np.uint32(1)] = a + 1, b + 1
+        points[WEIGHT, a] = points[WEIGHT, b] = work[COPIES, point]
+        points[KIND, a] = points[KIND, b] = facts[row, LABEL]
+        points[Y, a] = points[Y, b] = lines[VALUE, i]
+        points[X, a] = points[X, b] = x = coordinates[row, first]
+        for dim in range(first + 1, coordinates.shape[1] - 2):
+            points[X + dim - first, a] = points[X + dim - first, b] = coordinates[row, dim]
+        lines[LOW, home], lines[HIGH, home] = min(lines[LOW, home], x), max(lines[HIGH, home], x)
+
+
+@helper
+def merge_by_columns(points: Array, dims: int, offsets: Array, n_strips: int) -> None:
+    """Merge the first copy's points that differ only in a numeric target, for counting by the columns alone."""
+    kept, start = 0, 0
+    for strip in range(n_strips):
+        for point in range(start, offsets[strip + 1]):
+            is_copy = point > start
+            for row in range(Y, Y + dims):
+                is_copy = is_copy and points[row, point] == points[row, kept - 1]
+            if is_copy:
+                points[WEIGHT, kept - 1] += points[WEIGHT, point]
+            else:
+                for row in range(Y + dims):
+                    points[row, kept] = points[row, point]
+                kept += 1
+        start = offsets[strip + 1]
+        offsets[-n_strips + strip] = kept
+    offsets[-n_strips - 1] = 0
