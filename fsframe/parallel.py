@@ -14,7 +14,7 @@ from fsframe.table import Column, Table
 
 Calls = Sequence[tuple[Any, ...]]
 
-_BLOCK_CELLS = 1 << 24
+BLOCK_CELLS = 1 << 24
 _BLOCK_ALIGNMENT = 64
 
 
@@ -38,6 +38,14 @@ def thread_count(n_jobs: int | None) -> int:
     return max(1, cores + 1 + (n_jobs or -1))
 
 
+def block_starts(n_columns: int, count: int) -> np.ndarray:
+    """The first column of each of about `count` blocks, and then the column count."""
+    width = -(-n_columns // count)
+    if width > 2 * _BLOCK_ALIGNMENT:
+        width += -width % _BLOCK_ALIGNMENT
+    return np.append(np.arange(0, n_columns, width), n_columns)
+
+
 class Store:
     """A table as blocks of whole columns, and the means to run functions beside them.
 
@@ -50,6 +58,7 @@ class Store:
     blocks: list[Any]
     threads: int
     call_seconds: float  # the least work that is worth a call of its own
+    remote = False  # whether the table may be too large for this process
 
     def keep(self, function: Callable[..., Any], calls: Calls) -> list[Any]:
         """Run the function on each tuple of arguments, and leave the results where they were made."""
@@ -59,8 +68,20 @@ class Store:
         """The same, but bring the results here. Without `spread`, the work is too small to share out."""
         raise NotImplementedError
 
+    def total(self, function: Callable[..., Any], calls: Calls) -> Any:
+        """The sum of the results, for those that are too large to bring here one by one."""
+        return sum(self.fetch(function, calls))
+
+    def share(self, value: Any) -> Any:
+        """A handle on a value from here, so that many calls can take it while it is sent once."""
+        return value
+
     def column(self, position: int) -> Column:
         raise NotImplementedError
+
+    def kept_column(self, position: int) -> Any:
+        """A handle on a column."""
+        return self.column(position)
 
     def close(self) -> None:
         """Let go of threads and of what was kept."""
@@ -75,11 +96,8 @@ class LocalStore(Store):
         self.table, self.names, self.n_rows = table, table.names, table.n_rows
         self.threads = thread_count(n_jobs)
         cells = table.values.nnz * 16 if table.sparse else table.values.size
-        count = 1 if cells < 30_000 else self.threads * -(-cells // (_BLOCK_CELLS * self.threads))
-        width = -(-table.n_columns // count)
-        if width > 2 * _BLOCK_ALIGNMENT:
-            width += -width % _BLOCK_ALIGNMENT
-        self.starts = np.append(np.arange(0, table.n_columns, width), table.n_columns)
+        count = 1 if cells < 30_000 else self.threads * -(-cells // (BLOCK_CELLS * self.threads))
+        self.starts = block_starts(table.n_columns, count)
         self.blocks = [table.take(slice(*ends)) for ends in itertools.pairwise(self.starts.tolist())]
         self._pool = ThreadPoolExecutor(max(1, self.threads - 1), thread_name_prefix="fsframe")
 

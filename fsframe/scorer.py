@@ -48,6 +48,10 @@ def _answer(probe: Probe, question: str, block: _Encoded, which: np.ndarray) -> 
     return answers
 
 
+def _start(estimator: Estimator, target: Column) -> Probe:
+    return estimator.probe(target)
+
+
 def _extend(probe: Probe, column: Column) -> Probe:
     return probe.extend(column)
 
@@ -73,7 +77,8 @@ class Scorer:
     ) -> None:
         self.estimator, self.store, self.target, self._column = estimator, store, target, column
         self.n_rows = len(target.values)
-        self._blocks = store.keep(_encode, [(estimator, block, rows) for block in store.blocks])
+        self._estimator, self._rows = store.share(estimator), store.share(rows)
+        self._blocks = store.keep(_encode, [(self._estimator, block, self._rows) for block in store.blocks])
         self._probes: collections.OrderedDict[tuple[int, ...], Any] = collections.OrderedDict()
 
     def categorical(self) -> np.ndarray:
@@ -84,17 +89,24 @@ class Scorer:
             return Column(np.zeros(self.n_rows), True)
         return self.target if target == TARGET else self._column(target)
 
+    def _handle(self, position: int) -> Any:
+        """A column or target for a probe. Workers read a column themselves, so it is never sent from here."""
+        if position < 0 or not self.store.remote:
+            return self._target(position)
+        column = self.store.kept_column(position)
+        return column if self._rows is None else self.store.keep(Column.take, [(column, self._rows)])[0]
+
     def _probe(self, key: tuple[int, ...]) -> Any:
         """The probe for (target, *set), grown from the longest prefix that is still held."""
         held = next((size for size in range(len(key), 0, -1) if key[:size] in self._probes), 0)
         if not held:
-            self._probes[key[:1]] = self.store.keep(self.estimator.probe, [(self._target(key[0]),)])[0]
+            self._probes[key[:1]] = self.store.keep(_start, [(self._estimator, self._handle(key[0]))])[0]
             held = 1
         self._probes.move_to_end(key[:held])
         for size in range(held, len(key)):
             # A whole set only grows, so its shorter forms are not asked again.
             shorter = self._probes.pop(key[:size]) if size > 2 else self._probes[key[:size]]
-            self._probes[key[: size + 1]] = self.store.keep(_extend, [(shorter, self._column(key[size]))])[0]
+            self._probes[key[: size + 1]] = self.store.keep(_extend, [(shorter, self._handle(key[size]))])[0]
         while len(self._probes) > max(4, _PROBE_BUDGET_ROWS // self.n_rows):
             self._probes.popitem(last=False)
         return self._probes[key]

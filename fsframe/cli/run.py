@@ -19,7 +19,7 @@ from fsframe.files.formats import read_source, reader_for
 from fsframe.files.names import find_all
 from fsframe.files.parquet import read_parquet, read_parquet_lazily
 from fsframe.files.research import read_demo
-from fsframe.files.source import Request, format_suffix, optional
+from fsframe.files.source import Request, optional
 from fsframe.files.writers import check_writable, write_columns
 from fsframe.selection import select
 from fsframe.settings import Settings
@@ -93,16 +93,18 @@ class Job:
     def _cluster(self) -> contextlib.AbstractContextManager[Any]:
         if self.scheduler is None:
             return contextlib.nullcontext()
-        # A name that says Parquet is enough, since the file may be where only the workers can see it.
         path = self.file or "-"
-        if path == "-" or (
-            format_suffix(path) != ".parquet" and reader_for(Request(path)) is not read_parquet
-        ):
+        if path == "-" or reader_for(Request(path)) is not read_parquet:
             raise InputError("--scheduler needs a Parquet file or folder.")
+        distributed = optional("distributed", "dask")
         try:
-            return optional("distributed", "dask").Client(self.scheduler)
+            client = distributed.Client(self.scheduler)
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot use the scheduler at {self.scheduler}. {error}") from None
+        if not client.nthreads():
+            say(f"The scheduler at {self.scheduler} has no workers yet. Waiting for one.")
+            client.wait_for_workers(1)
+        return client
 
     def _read(self, settings: Settings, earlier: Mapping[str, Any], how: dict[str, Any]) -> Dataset:
         target = self.target or earlier.get("target")

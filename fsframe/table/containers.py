@@ -1,4 +1,4 @@
-"""NumPy, SciPy sparse, pandas, polars and pyarrow containers: into a Table, and cut to some columns."""
+"""NumPy, SciPy sparse, pandas, polars, pyarrow and Dask containers: into a Table, and cut to some columns."""
 
 import collections
 import sys
@@ -19,8 +19,30 @@ def is_sparse(X: Any) -> bool:
     return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(X)
 
 
+def _is_a(X: Any, module: str, *names: str) -> bool:
+    """Without importing the module, since X cannot come from one that was never imported."""
+    return any(isinstance(X, getattr(sys.modules.get(module), name, ())) for name in names)
+
+
+def is_dask_array(X: Any) -> bool:
+    return _is_a(X, "dask.array", "Array")
+
+
+def is_dask(X: Any) -> bool:
+    return is_dask_array(X) or _is_a(X, "dask.dataframe", "DataFrame", "Series")
+
+
 def is_frame(X: Any) -> bool:
-    return is_pandas_dataframe(X) or nw.dependencies.is_into_dataframe(X)
+    return (
+        is_pandas_dataframe(X)
+        or nw.dependencies.is_into_dataframe(X)
+        or _is_a(X, "dask.dataframe", "DataFrame")
+    )
+
+
+def with_known_chunks(X: Any) -> Any:
+    """A Dask array whose shape is known. That may take a pass over it, and leaves the user's own alone."""
+    return X.copy().compute_chunk_sizes() if np.isnan(X.shape).any() else X
 
 
 def labels_of(X: Any) -> list[Any] | None:
@@ -32,6 +54,8 @@ def as_table(X: Any, categorical: Any = None) -> Table:
     """Check a user's table. Numeric arrays are used as they lie in memory, without a copy."""
     if isinstance(X, Table):
         table = X
+    elif is_dask(X):
+        raise InputError("Only Selector.fit and transform take a Dask table. Call .compute() on it first.")
     elif is_sparse(X):
         table = _from_sparse(X)
     elif is_frame(X):
@@ -66,6 +90,9 @@ def check_names(labels: Sequence[Any]) -> list[str]:
 
 
 def as_array(X: Any) -> np.ndarray:
+    """A NumPy array, except that a Dask matrix stays lazy."""
+    if is_dask_array(X) and X.ndim == 2:
+        return with_known_chunks(X) if np.isnan(X.shape[1]) else X
     if hasattr(X, "collect_schema") and hasattr(X, "collect"):
         raise InputError("X is a lazy frame. Call .collect() on it first.")
     if np.ma.isMaskedArray(X):
