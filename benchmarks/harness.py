@@ -40,6 +40,10 @@ class Report:
     def row(self, *cells):
         print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
+    def finish(self):
+        print("\nMissed:" if self.missed else "\nEvery target was met.", *self.missed, sep="\n- ")
+        raise SystemExit(bool(self.missed))
+
     def ratio(self, label, value, least=None, most=None):
         """A ratio as text, with its target."""
         text = f"{value:.0f}x" if value >= 20 else f"{value:.1f}x" if value >= 2 else f"{value:.2f}x"

@@ -6,10 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from fsframe.copies import whole_row_hashes
 from fsframe.estimators.base import Estimator
+from fsframe.estimators.weighting import Reweighted, thinned_samples, thinned_sizes
 from fsframe.parallel import LocalStore, Store
 from fsframe.scorer import NOTHING, TARGET, Scorer
 from fsframe.table import Column, Table, Target
+from fsframe.yardstick import Yardstick
 
 _COLUMN_BUDGET_ROWS = 4_000_000
 
@@ -21,10 +24,19 @@ class Information:
     """
 
     def __init__(
-        self, estimator: Estimator, store: Store, target: Target, rows: np.ndarray | None = None
+        self,
+        estimator: Estimator,
+        store: Store,
+        target: Target,
+        rows: np.ndarray | None = None,
+        class_weight: Any = None,
     ) -> None:
-        self.estimator, self.target, self.picks = estimator, target.take(rows), list[int]()
-        self.store, self._rows, self._all_targets = store, rows, target
+        self.target, self.picks = target.take(rows), list[int]()
+        self.store, self.rows, self._all_targets = store, rows, target
+        self.weighted_sizes = None if class_weight is None else thinned_sizes(class_weight, self.target)
+        if self.weighted_sizes is not None:
+            estimator = Reweighted(estimator, thinned_samples(self.weighted_sizes, self.target, self.row_hashes()))
+        self.estimator = estimator
         self.column = functools.lru_cache(max(2, _COLUMN_BUDGET_ROWS // store.n_rows))(
             lambda position: store.column(int(position)).take(rows)
         )
@@ -32,6 +44,13 @@ class Information:
         self.scorer = Scorer(estimator, store, rows, self.target, self.column)
         self._answers: dict[tuple[Any, ...], np.ndarray] = {}
         self._relevance = self.ask("information", np.arange(len(store.names)))
+
+    def row_hashes(self) -> np.ndarray:
+        return whole_row_hashes(self.store, self._all_targets)[slice(None) if self.rows is None else self.rows]
+
+    @functools.cached_property
+    def yardstick(self) -> Yardstick:
+        return Yardstick(self)
 
     def ask(self, question: str, f: Any, given: Sequence[int] = (), target: int = TARGET) -> np.ndarray:
         """What the method named `question` of the estimator's probe says of each f, joined to the set `given`."""
@@ -91,7 +110,7 @@ class Information:
     def through(self, measure: Estimator, table: Table | None = None) -> "Information":
         """The same picks under another measure, for a criterion that brings its own, or its own table."""
         if table is None:
-            other = Information(measure, self.store, self._all_targets, self._rows)
+            other = Information(measure, self.store, self._all_targets, self.rows)
         else:
             other = Information(measure, LocalStore(table, self.store.threads), self.target)
         other.picks = self.picks

@@ -7,9 +7,8 @@ from typing import Any
 import attrs
 import numpy as np
 
-from fsframe.copies import distinct_rows, whole_row_hashes
+from fsframe.copies import distinct_rows
 from fsframe.errors import InputError, listing
-from fsframe.estimators.weighting import Reweighted, class_weights, thinned_samples
 from fsframe.information import Information
 from fsframe.parallel import Store
 from fsframe.progress import bar
@@ -57,13 +56,9 @@ def _select(store: Store, target: Target, settings: Settings, groups: Any) -> Se
     estimator = settings.estimator
     rows = distinct_rows(store, target) if estimator.merges_copies else None
     n_counted = store.n_rows if rows is None else len(rows)
-    if settings.class_weight is not None:
-        weights = class_weights(settings.class_weight, target.take(rows))
-        hashes = whole_row_hashes(store, target)[slice(None) if rows is None else rows]
-        estimator = Reweighted(estimator, thinned_samples(weights, target.take(rows), hashes))
     estimator.cost(n_counted, settings.criterion.set_size((limit or len(allowed)) - 1), target)
     with bar(limit, "picks", bool(settings.verbose)) as progress:
-        info = Information(estimator, store, target, rows)
+        info = Information(estimator, store, target, rows, settings.class_weight)
         walk = Walk(
             info,
             settings,

@@ -68,6 +68,10 @@ def _compare(symbol: str) -> Callable[..., Any]:
     return lambda b, x, y: (b.fcmp_ordered if _is_float(x) else b.icmp_unsigned)(symbol, x, y)
 
 
+def _pick(symbol: str) -> Callable[..., Any]:
+    return lambda b, x, y: b.select(_compare(symbol)(b, x, y), x, y)
+
+
 def _binary(function: Any, emit: Callable[..., Any], is_test: bool = False) -> None:
     @type_callable(function)
     def typing(_: Any) -> Any:
@@ -100,10 +104,11 @@ def power(left: Any, right: Any) -> Any:
 _binary(operator.add, lambda b, x, y: (b.fadd if _is_float(x) else b.add)(x, y))
 _binary(operator.sub, lambda b, x, y: (b.fsub if _is_float(x) else b.sub)(x, y))
 _binary(operator.mul, lambda b, x, y: (b.fmul if _is_float(x) else b.mul)(x, y))
+_binary(operator.truediv, lambda b, x, y: b.fdiv(x, y))
 _binary(operator.and_, lambda b, x, y: b.and_(x, y))
 _binary(operator.or_, lambda b, x, y: b.or_(x, y))
-_binary(minimum, lambda b, x, y: b.select(_compare("<")(b, x, y), x, y))
-_binary(maximum, lambda b, x, y: b.select(_compare(">")(b, x, y), x, y))
+_binary(minimum, _pick("<"))
+_binary(maximum, _pick(">"))
 _binary(power, lambda b, x, y: _call(b, "llvm.pow", x.type, x, y))
 for _function, _symbol in [
     (operator.lt, "<"),
@@ -200,7 +205,7 @@ def _lanewise(name: str) -> Any:
 absolute, sqrt, floor = (_lanewise(f"llvm.{name}") for name in ("fabs", "sqrt", "floor"))
 
 
-def _reduction(symbol: str) -> Any:
+def _reduction(fold: Callable[..., Any]) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector = values[0]
         while (half := vector.type.count // 2) > 0:
@@ -208,13 +213,13 @@ def _reduction(symbol: str) -> Any:
             low, high = (
                 builder.shuffle_vector(vector, vector, order(list(range(i, i + half)))) for i in (0, half)
             )
-            vector = builder.select(_compare(symbol)(builder, low, high), low, high)
+            vector = fold(builder, low, high)
         return builder.extract_element(vector, ir.IntType(32)(0))
 
     return intrinsic(lambda _, vector: (vector.dtype(vector), emit))
 
 
-least, greatest = _reduction("<"), _reduction(">")
+least, greatest, total = map(_reduction, (_pick("<"), _pick(">"), ir.IRBuilder.fadd))
 
 
 @intrinsic

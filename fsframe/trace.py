@@ -5,6 +5,8 @@ from typing import Any
 
 import attrs
 
+from fsframe.errors import listing
+
 
 @attrs.define
 class Step:
@@ -17,6 +19,7 @@ class Step:
     kept: bool = True
     similar: tuple[str, ...] | None = None
     information: float | None = None
+    separation: float | None = None
     accuracy: float | None = None
     accuracy_se: float | None = None
     passed_over: dict[str, str] | None = None
@@ -54,5 +57,5 @@ def _cell(value: Any) -> str:
     if isinstance(value, dict):
         return "; ".join(f"{name}: {reason}" for name, reason in value.items())
     if isinstance(value, list | tuple):
-        return ", ".join(value)
+        return listing(value, 4)
     return f"{value:.4f}" if isinstance(value, float) else str(value)

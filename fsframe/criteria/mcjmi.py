@@ -17,14 +17,24 @@ class Mcjmi(Jmim):
 
     name = "mcjmi"
 
-    max_similar: Annotated[int, Range(1)] | None = 5
-    tolerance: Annotated[float, Range(0)] | None = 0.1
-    increment: Literal["sum", "joint"] = "sum"
+    max_similar: Annotated[int, Range(1)] | None = 25
+    tolerance: Annotated[float, Range(0)] | None = None
+    increment: Literal["separation", "sum", "joint"] = "separation"
 
-    def gain(self, info: Information, f: np.ndarray) -> np.ndarray:
-        if self.increment == "joint":
-            return info.joint(f, info.picks)
-        return np.sum([info.conditional(f, s) for s in info.picks], axis=0)
+    def ordered(self, info: Information, similar: list[Leader]) -> list[Leader]:
+        """The similarity set by increment, largest first."""
+        if len(similar) < 2:
+            return similar
+        f = np.array([each.column for each in similar])
+        if self.increment == "separation":
+            gains = info.yardstick.sure_gain(f, info.picks)
+            if not gains.any():  # the sample shows no gain, so the summed increment on all rows decides
+                real = [each for each, is_real in zip(similar, info.yardstick.seems_real(f), strict=True) if is_real]
+                near = attrs.evolve(self, increment="sum").ordered(info, _within((real or similar)[:5], 0.1))
+                return [*near, *(each for each in similar if each not in near)]
+            return [similar[i] for i in best(gains, len(f))]
+        gains = info.joint(f, info.picks) if self.increment == "joint" else sum(info.conditional(f, s) for s in info.picks)
+        return [similar[i] for i in np.lexsort((f, -rounded(info.relevance(f)), -rounded(gains)))]
 
     def start(self, info: Information) -> Ranking:
         return _SimilaritySet(self, info)
@@ -38,15 +48,26 @@ class _SimilaritySet(Ranking):
         super().__init__(criterion, info)
         self.jmim = lazy_minimum(criterion, info)
 
+    def leaders(self, candidates: np.ndarray, count: int) -> list[Leader]:
+        if self.info.picks or self.criterion.increment != "separation" or self.criterion.max_similar == 1:
+            return super().leaders(candidates, count)
+        # The largest relevance goes first, unless it is within an estimate's noise and a rival's is not.
+        ahead = super().leaders(candidates, max(count, self.criterion.max_similar or len(candidates)))
+        is_real = self.info.yardstick.seems_real(np.array([each.column for each in ahead]))
+        return [ahead[i] for i in np.argsort(~is_real, kind="stable")[:count]]
+
     def rank(self, candidates: np.ndarray, count: int) -> list[Leader]:
         settings = self.criterion
         most = settings.max_similar or len(candidates)
         by_jmim = self.jmim.rank(candidates, max(count, most))
-        top = by_jmim[0].score
-        floor = -np.inf if settings.tolerance in (None, np.inf) else top - settings.tolerance * abs(top)
-        similar = {each.column: each for each in by_jmim[:most] if rounded(each.score) >= rounded(floor)}
-        members = candidates[np.isin(candidates, list(similar))]  # back in tie order
-        if len(members) > 1:
-            members = members[best(settings.gain(self.info, members), len(members))]
-        chosen = [attrs.evolve(similar[j], similar=tuple(similar)) for j in members[:count].tolist()]
+        similar = _within(by_jmim[:most], settings.tolerance)
+        members = tuple(each.column for each in similar)
+        chosen = [attrs.evolve(each, similar=members) for each in settings.ordered(self.info, similar)[:count]]
         return [*chosen, *by_jmim[len(similar) :]][:count]
+
+
+def _within(leaders: list[Leader], tolerance: float | None) -> list[Leader]:
+    if tolerance is None or tolerance == np.inf:
+        return leaders
+    floor = leaders[0].score - tolerance * abs(leaders[0].score)
+    return [each for each in leaders if rounded(each.score) >= rounded(floor)]

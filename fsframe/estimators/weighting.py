@@ -20,7 +20,7 @@ _MOST_SAMPLES = 64
 _TINY_CLASS = 10  # rows; no class is thinned below this
 
 
-def class_weights(class_weight: Any, target: Target) -> np.ndarray:
+def _weights(class_weight: Any, target: Target) -> np.ndarray:
     """The weight of a row of each class, the largest being 1."""
     if not target.categorical:
         raise InputError("class_weight needs classes, but the task is regression.")
@@ -41,13 +41,18 @@ def class_weights(class_weight: Any, target: Target) -> np.ndarray:
     return weights / weights.max()
 
 
-def thinned_samples(weights: np.ndarray, target: Target, hashes: np.ndarray) -> list[np.ndarray]:
-    """Row positions. Hashes of the rows' contents set the turns, so row order cannot matter."""
-    labels = target.values.astype(np.intp)
-    sizes = np.bincount(labels)
+def thinned_sizes(class_weight: Any, target: Target) -> np.ndarray:
+    """How many rows of each class a sample holds."""
+    weights, sizes = _weights(class_weight, target), np.bincount(target.codes())
     # Classes too small to learn from must not starve all the others.
     heaviest = weights[sizes >= min(_TINY_CLASS, np.sort(sizes)[-2])].max()
-    kept = np.clip(np.rint(sizes * weights / heaviest).astype(np.intp), np.minimum(sizes, _TINY_CLASS), sizes)
+    return np.clip(np.rint(sizes * weights / heaviest).astype(np.intp), np.minimum(sizes, _TINY_CLASS), sizes)
+
+
+def thinned_samples(kept: np.ndarray, target: Target, hashes: np.ndarray) -> list[np.ndarray]:
+    """Row positions. Hashes of the rows' contents set the turns, so row order cannot matter."""
+    labels = target.codes()
+    sizes = np.bincount(labels)
     by_class = np.split(np.lexsort((hashes, labels)), np.cumsum(sizes)[:-1])
     count = min(_MOST_SAMPLES, int(np.ceil((sizes / kept).max())))
     return [
