@@ -12,12 +12,14 @@ _LARGEST_SHARE = 0.05
 
 def whole_row_hashes(store: Store, target: Column) -> np.ndarray:
     calls = list(zip(store.blocks, store.starts.tolist(), strict=False))
-    return sum(store.fetch(row_hashes, calls), row_hashes(target.as_table(), len(store.names)))
+    return store.total(row_hashes, calls) + row_hashes(target.as_table(), len(store.names))
 
 
 def distinct_rows(store: Store, target: Column) -> np.ndarray | None:
     """One row of each set of copies, or None where the table has no copies."""
     if store.fetch(_first_columns_differ, [(store.blocks[0],)])[0]:
+        return None
+    if not any(store.fetch(_may_have_fine_column, [(block,) for block in store.blocks])):
         return None
     hashes = whole_row_hashes(store, target)
     n_distinct = _count_distinct(hashes)
@@ -39,7 +41,17 @@ def _count_distinct(hashes: np.ndarray) -> int:
 
 def _first_columns_differ(block: Table) -> bool:
     """Most tables are cleared here, without a pass over all their cells."""
-    return _count_distinct(row_hashes(block.take(slice(0, 8 if block.n_rows > 2000 else 32)))) == block.n_rows
+    first = block.take(slice(0, 8 if block.n_rows > 2000 else 32))
+    return _may_have_fine_column(first) and _count_distinct(row_hashes(first)) == block.n_rows
+
+
+def _may_have_fine_column(block: Table) -> bool:
+    """A column with no value in over 5% of the rows all but surely shows 12 values in 256 scattered rows."""
+    if block.categorical.all() or block.sparse:
+        return block.sparse and bool((np.diff(block.values.indptr) >= (1 - _LARGEST_SHARE) * block.n_rows).any())
+    rows = np.random.default_rng(0).integers(0, block.n_rows, 256) if block.n_rows > 256 else slice(None)
+    in_order = np.sort(block.values[rows].T[~block.categorical], axis=1)
+    return bool(((in_order[:, 1:] > in_order[:, :-1]).sum(axis=1) >= 11).any())
 
 
 def _fine_value_counts(block: Table, n_distinct: int) -> np.ndarray:

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from fsframe.copies import whole_row_hashes
-from fsframe.estimators.base import Estimator
+from fsframe.estimators.base import NOTHING, TARGET, Estimator
 from fsframe.estimators.weighting import Reweighted, thinned_samples, thinned_sizes
+from fsframe.memory import Memory
 from fsframe.parallel import LocalStore, Store
-from fsframe.scorer import NOTHING, TARGET, Scorer
+from fsframe.scorer import Scorer
 from fsframe.table import Column, Table, Target
 from fsframe.yardstick import Yardstick
 
@@ -30,7 +31,9 @@ class Information:
         target: Target,
         rows: np.ndarray | None = None,
         class_weight: Any = None,
+        memory: Memory | None = None,
     ) -> None:
+        self.memory = memory
         self.target, self.picks = target.take(rows), list[int]()
         self.store, self.rows, self._all_targets = store, rows, target
         self.weighted_sizes = None if class_weight is None else thinned_sizes(class_weight, self.target)
@@ -41,9 +44,13 @@ class Information:
             lambda position: store.column(int(position)).take(rows)
         )
         estimator.cost(len(self.target.values), 0, self.target)
-        self.scorer = Scorer(estimator, store, rows, self.target, self.column)
-        self._answers: dict[tuple[Any, ...], np.ndarray] = {}
+        tallies = memory.tallies if memory and rows is None and class_weight is None else None
+        self.scorer = Scorer(estimator, store, rows, self.target, self.column, self.kept(estimator.name), tallies)
         self._relevance = self.ask("information", np.arange(len(store.names)))
+
+    def kept(self, part: str) -> dict[Any, Any] | None:
+        """Where a part of the fit keeps its results for a warm start, if one is to follow."""
+        return self.memory.of(part) if self.memory else None
 
     def row_hashes(self) -> np.ndarray:
         return whole_row_hashes(self.store, self._all_targets)[slice(None) if self.rows is None else self.rows]
@@ -54,21 +61,7 @@ class Information:
 
     def ask(self, question: str, f: Any, given: Sequence[int] = (), target: int = TARGET) -> np.ndarray:
         """What the method named `question` of the estimator's probe says of each f, joined to the set `given`."""
-        key = (question, target, *given)
-        if key not in self._answers:
-            self._answers[key] = np.full(len(self.store.names), np.nan)
-            if len(given) > 3:
-                self._answers.pop(key[:-2], None)
-        answers = self._answers[key]
-        found = answers[f]
-        unknown = np.isnan(found)
-        if not unknown.any():
-            return found
-        needed = np.zeros(len(answers), bool)
-        needed[np.asarray(f)[unknown]] = True
-        columns = np.flatnonzero(needed)
-        answers[columns] = self.scorer.ask(question, (target, *given), columns)
-        return answers[f]
+        return self.scorer.ask(question, (target, *given), f)
 
     def relevance(self, f: Any) -> np.ndarray:
         """I(f;C)."""
@@ -112,7 +105,7 @@ class Information:
         if table is None:
             other = Information(measure, self.store, self._all_targets, self.rows)
         else:
-            other = Information(measure, LocalStore(table, self.store.threads), self.target)
+            other = Information(measure, LocalStore(table, self.store.local_threads), self.target)
         other.picks = self.picks
         return other
 

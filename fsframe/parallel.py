@@ -60,6 +60,11 @@ class Store:
     call_seconds: float  # the least work that is worth a call of its own
     remote = False  # whether the table may be too large for this process
 
+    @property
+    def local_threads(self) -> int:
+        """Threads for work that stays in this process."""
+        return thread_count(None) if self.remote else self.threads
+
     def keep(self, function: Callable[..., Any], calls: Calls) -> list[Any]:
         """Run the function on each tuple of arguments, and leave the results where they were made."""
         raise NotImplementedError

@@ -1,6 +1,7 @@
 """Puts batches of questions to one estimator, wherever the columns live."""
 
 import collections
+import functools
 import itertools
 from collections.abc import Callable
 from typing import Any
@@ -9,12 +10,9 @@ import attrs
 import numpy as np
 
 from fsframe.errors import InputError
-from fsframe.estimators.base import Estimator, Probe
+from fsframe.estimators.base import NOTHING, TARGET, Estimator, Probe, Tallies
 from fsframe.parallel import Store
 from fsframe.table import Column, Table
-
-TARGET = -1  # in place of a column's position, the fit's own target
-NOTHING = -2  # a constant target, for entropies without one
 
 _LONGEST_CALL_SECONDS = 0.1  # Ctrl-C is noticed between calls
 _PROBE_BUDGET_ROWS = 4_000_000
@@ -74,14 +72,23 @@ class Scorer:
         rows: np.ndarray | None,
         target: Column,
         column: Callable[[int], Column],
+        answers: dict[Any, Any] | None = None,
+        tallies: Tallies | None = None,
     ) -> None:
+        """`answers` are kept for a later fit, and may come from an earlier one."""
+        self._answers, self._keeps_all, self._tallies = {} if answers is None else answers, answers is not None, tallies
         self.estimator, self.store, self.target, self._column = estimator, store, target, column
         self.n_rows = len(target.values)
         self._estimator, self._rows = store.share(estimator), store.share(rows)
-        self._blocks = store.keep(_encode, [(self._estimator, block, self._rows) for block in store.blocks])
         self._probes: collections.OrderedDict[tuple[int, ...], Any] = collections.OrderedDict()
 
+    @functools.cached_property
+    def _blocks(self) -> list[Any]:
+        return self.store.keep(_encode, [(self._estimator, block, self._rows) for block in self.store.blocks])
+
     def categorical(self) -> np.ndarray:
+        if not self.store.remote:
+            return np.concatenate([block.categorical for block in self.store.blocks])
         return np.concatenate(self.store.fetch(_kinds, [(block,) for block in self._blocks]))
 
     def _target(self, target: int) -> Column:
@@ -116,10 +123,28 @@ class Scorer:
         return self.estimator.cost(self.n_rows, n_given, self._target(target))
 
     def about_set(self, method: str, key: tuple[int, ...]) -> Any:
-        return self.store.fetch(_call, [(self._probe(key), method)])[0]
+        if (method, *key) not in self._answers:
+            self._answers[method, *key] = self.store.fetch(_call, [(self._probe(key), method)])[0]
+        return self._answers[method, *key]
 
-    def ask(self, question: str, key: tuple[int, ...], columns: np.ndarray) -> np.ndarray:
-        """The probe's answers for columns, given in rising order."""
+    def ask(self, question: str, key: tuple[int, ...], f: Any) -> np.ndarray:
+        """What the probe for (target, *set) says of the columns f. Nothing is computed twice."""
+        if (question, *key) not in self._answers:
+            self._answers[question, *key] = np.full(len(self.store.names), np.nan)
+            if len(key) > 4 and not self._keeps_all:  # or a full order would fill a columns-by-columns matrix
+                self._answers.pop((question, *key[:-2]), None)
+        answers = self._answers[question, *key]
+        found = answers[f]
+        if not (unknown := np.isnan(found)).any():
+            return found
+        needed = np.zeros(len(answers), bool)
+        needed[np.asarray(f)[unknown]] = True
+        columns = np.flatnonzero(needed)
+        tallied = self._tallies.ask(question, key, columns, self.store.fetch) if self._tallies else None
+        answers[columns] = self._compute(question, key, columns) if tallied is None else tallied
+        return answers[f]
+
+    def _compute(self, question: str, key: tuple[int, ...], columns: np.ndarray) -> np.ndarray:
         seconds, store = self.seconds(len(key) - 1, key[0]), self.store
         probe, spread = self._probe(key), seconds * len(columns) > 3 * store.call_seconds
         cuts = np.searchsorted(columns, store.starts).tolist()

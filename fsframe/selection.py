@@ -10,6 +10,7 @@ import numpy as np
 from fsframe.copies import distinct_rows
 from fsframe.errors import InputError, listing
 from fsframe.information import Information
+from fsframe.memory import Memory, fingerprint
 from fsframe.parallel import Store
 from fsframe.progress import bar
 from fsframe.search.walk import Walk
@@ -36,29 +37,37 @@ class Selection:
     notes: list[str]
     warnings: list[str]  # those of the notes that a program should not miss
 
+    def say(self, note: str) -> None:
+        """Add a note on the whole fit, which the trace carries on its first step."""
+        first = self.trace[0]
+        first.note = f"{note}; {first.note}" if first.note else note
+        self.notes.append(note)
+
     @property
     def column_kinds(self) -> dict[str, str]:
         kinds = np.array(["numeric", "categorical"], object)[self.categorical.astype(np.intp)]
         return dict(zip(self.all_names[:], kinds.tolist(), strict=True))
 
 
-def select(X: Any, y: Any, settings: Settings, groups: Any = None) -> Selection:
+def select(X: Any, y: Any, settings: Settings, groups: Any = None, memory: Memory | None = None) -> Selection:
+    """`memory` is filled as the search goes, so that an interrupted one can be continued from it."""
     with open_store(X, y, settings) as (store, target):
-        return _select(store, target, settings, groups)
+        return _select(store, target, settings, groups, memory)
 
 
-def _select(store: Store, target: Target, settings: Settings, groups: Any) -> Selection:
+def _select(store: Store, target: Target, settings: Settings, groups: Any, memory: Memory | None) -> Selection:
     settings.check_needs(target.task)
     include, allowed = _columns(settings, store.names)
     limit = _limit(settings.n_features_to_select, len(store.names), len(allowed), len(include))
     if groups is not None and len(groups := np.asarray(groups)) != store.n_rows:
         raise InputError(f"groups has {len(groups)} entries, but X has {store.n_rows} rows.")
+    restart = memory.resume(fingerprint(store, target, groups, settings)) if memory and settings.warm_start else None
     estimator = settings.estimator
     rows = distinct_rows(store, target) if estimator.merges_copies else None
     n_counted = store.n_rows if rows is None else len(rows)
     estimator.cost(n_counted, settings.criterion.set_size((limit or len(allowed)) - 1), target)
     with bar(limit, "picks", bool(settings.verbose)) as progress:
-        info = Information(estimator, store, target, rows, settings.class_weight)
+        info = Information(estimator, store, target, rows, settings.class_weight, memory)
         walk = Walk(
             info,
             settings,
@@ -72,7 +81,7 @@ def _select(store: Store, target: Target, settings: Settings, groups: Any) -> Se
         walk.finish()
     for step in walk.steps[count:]:
         step.kept = False
-    kept, warnings = walk.steps[:count], _note_tiny_classes(info.target)
+    kept, warnings = walk.steps[:count], _note_tiny_classes(info.target) + ([restart] if restart else [])
     return Selection(
         selected=np.array([step.column for step in kept], np.intp),
         names=[step.name for step in kept],

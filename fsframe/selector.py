@@ -17,10 +17,12 @@ from sklearn.utils.validation import check_is_fitted
 from fsframe import config, registry
 from fsframe.component import Component
 from fsframe.errors import InputError
+from fsframe.memory import Memory
 from fsframe.selection import Selection, select
 from fsframe.settings import Settings
 from fsframe.table import take_columns
 from fsframe.table.containers import as_array, check_shape, is_frame, is_sparse, labels_of
+from fsframe.updating import Stream
 from fsframe.validation import check_keys
 
 _COMPONENTS = ("estimator", "criterion", "search")
@@ -118,7 +120,25 @@ class Selector(SelectorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Select columns of X. `groups` go to an evaluator's folds."""
-        return self._adopt(select(X, y, self.settings(), groups), X)
+        settings = self.settings()
+        self._memory = (getattr(self, "_memory", None) or Memory()) if settings.warm_start else None
+        selection = select(X, y, settings, groups, self._memory)
+        self._stream: Stream | None = None
+        return self._adopt(selection, X)
+
+    def partial_fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+        """Add rows, and select as a fresh fit on all rows so far would. The selector keeps these rows."""
+        stream, follows_fit = getattr(self, "_stream", None), hasattr(self, "selected_")
+        if follows_fit:
+            X = self._checked(X)
+        growing = stream or Stream()
+        selection = growing.add(X, y, groups, self.settings())
+        if follows_fit and not stream:
+            note = "partial_fit after fit starts anew from this batch, because fit keeps no rows"
+            selection.say(note)
+            selection.warnings.append(note)
+        self._stream = growing
+        return self._adopt(selection, X)
 
     def _adopt(self, selection: Selection, X: Any) -> Self:
         self._selection = selection

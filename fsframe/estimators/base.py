@@ -7,7 +7,25 @@ import attrs
 import numpy as np
 
 from fsframe.component import Component
-from fsframe.table import Column, Table
+from fsframe.table import Column, Table, Target
+
+
+TARGET = -1  # in place of a column's position, the fit's own target
+NOTHING = -2  # a constant target, for entropies without one
+
+
+class Tallies:
+    """Counts that outlive a fit, so that `partial_fit` works only on the added rows."""
+
+    reused = False  # whether this fit has drawn on earlier counts
+
+    def add(self, table: Table, target: Target) -> bool:
+        """Take in a table's last rows. False if they make the earlier counts void."""
+        raise NotImplementedError
+
+    def ask(self, question: str, key: tuple[int, ...], columns: np.ndarray, run: Any) -> np.ndarray | None:
+        """Answers for (target, *set), or None to leave them to a probe. `run` is the store's `fetch`."""
+        raise NotImplementedError
 
 
 class Probe:
@@ -59,6 +77,10 @@ class Estimator(Component):
     def probe(self, target: Column) -> Probe:
         """The probe for a target, with an empty set."""
         return _OneByOne(self, target)
+
+    def tallies(self, table: Table, target: Target) -> Tallies | None:
+        """Counts to keep for `partial_fit`, or None where added rows would change them."""
+        return None
 
     @property
     def merges_copies(self) -> bool:

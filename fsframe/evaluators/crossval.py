@@ -35,6 +35,8 @@ class CrossValidation:
     def __init__(self, evaluator: Evaluator, walk: "Walk", pool: ThreadPoolExecutor | None) -> None:
         self._evaluator, self._walk, self._map = evaluator, walk, pool.map if pool else map
         self._columns: dict[int, Column] = {}
+        kept = walk.info.kept(f"scores of {evaluator!r}")
+        self._known: dict[tuple[int, ...], tuple[float, float]] = {} if kept is None else kept
         # The leading columns put the rows in an order of their own without the whole table being read.
         leading = walk.picks + [leader.column for leader in walk.leaders(SORTING_COLUMNS)]
         folds = make_folds(walk.table(leading), walk.target, walk.groups, evaluator.cv, walk.random_state)
@@ -44,6 +46,12 @@ class CrossValidation:
 
     def scores(self, subsets: Sequence[Sequence[int]]) -> list[tuple[float, float]]:
         """The mean score of each subset over the folds, and its standard error."""
+        known = self._known
+        missing = [tuple(subset) for subset in subsets if tuple(subset) not in known]
+        known.update(zip(missing, self._computed(missing), strict=True))
+        return [known[tuple(subset)] for subset in subsets]
+
+    def _computed(self, subsets: Sequence[Sequence[int]]) -> list[tuple[float, float]]:
         if new := sorted({column for subset in subsets for column in subset} - self._columns.keys()):
             table = self._walk.table(new)
             self._columns.update({column: table.column(j) for j, column in enumerate(new)})

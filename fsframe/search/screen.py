@@ -2,10 +2,10 @@
 
 import functools
 import hashlib
-from collections.abc import Sequence
 
 import numpy as np
 
+from fsframe.information import Information
 from fsframe.table import Column, Target
 
 _FEW_LEVELS = 20
@@ -27,6 +27,10 @@ class _Profile:
         centred = self.ranks - (len(self.ranks) - 1) / 2
         length = np.sqrt(np.einsum("i,i", centred, centred))
         return (centred / length).astype(np.float32) if length > 0 else None
+
+    @functools.cached_property
+    def spread(self) -> float:
+        return float(self.ranks.std()) / len(self.ranks)
 
     @functools.cached_property
     def partition(self) -> tuple[int, bytes]:
@@ -61,52 +65,77 @@ def _rank_correlation(a: _Profile, b: _Profile) -> float:
     return float((x * y).sum() / length) if length else 0.0
 
 
-def _is_row_number(column: Column, target: Target) -> bool:
-    values = column.values
-    if (
-        column.categorical
-        or not target.categorical
-        or not len(values) - 1 <= np.ptp(values) < 2 * len(values)
-    ):
-        return False
-    if (values != np.floor(values)).any():
+def _may_be_row_number(column: Column, target: Target) -> bool:
+    """False for a column that no added row can make a row number."""
+    head = column.values[:1000]
+    is_whole = target.categorical and not column.categorical and (head == np.floor(head)).all()
+    return bool(is_whole and len(np.unique(head)) == len(head))
+
+
+def _is_row_number(values: np.ndarray, target: Target) -> bool:
+    if not np.isfinite(values).all() or np.ptp(values) >= 2 * len(values) or (values != np.floor(values)).any():
         return False
     order = np.argsort(values)
     runs = 1 + np.count_nonzero(np.diff(target.values[order]))
     return bool(np.diff(values[order]).all() and runs == np.count_nonzero(np.bincount(target.codes())))
 
 
+def _safe_growth(a: _Profile, b: _Profile, correlation: float, threshold: float) -> float:
+    """The share of added rows that cannot make copies of two columns that are none now."""
+    n = len(a.column.values)
+    if n < 2 * _FEW_LEVELS or (a.partition == b.partition and a.partition[1]):
+        return 0.0
+    if a.column.categorical or b.column.categorical:
+        return np.inf if min(a.partition[0], b.partition[0]) <= n // 10 else 0.0
+    if a.unit_ranks is None or b.unit_ranks is None:
+        return 0.0
+    # With ranks in [0, 1], a share e of new rows moves a column by at most sqrt(e (1 + e)) / 2.
+    turn = (np.arccos(correlation) - np.arccos(threshold)) / 2
+    move = np.sin(turn) * min(a.spread, b.spread)
+    return float(2 * move**2)
+
+
 class Screen:
-    def __init__(self, target: Target, threshold: float | None, names: Sequence[str]) -> None:
-        self._target, self._threshold, self._names = target, threshold, names
-        self._picks: dict[int, _Profile] = {}
-        self._latest: _Profile | None = None
+    """`cleared` says up to how many rows a column is known to pass, alone or beside a pick."""
 
-    def _profile(self, column: Column) -> _Profile:
-        if self._latest is None or self._latest.column is not column:
-            self._latest = _Profile(column)
-        return self._latest
+    def __init__(self, info: Information, threshold: float | None) -> None:
+        self._info, self._threshold = info, threshold
+        self._cleared = info.memory.cleared if info.memory and info.rows is None else {}
+        self._profiles: dict[int, _Profile] = {}
 
-    def picked(self, position: int, column: Column) -> None:
-        if self._threshold is not None:
-            self._picks[position] = self._profile(column)
+    def _profile(self, position: int) -> _Profile:
+        if position not in self._profiles:
+            self._profiles = {pick: self._profiles[pick] for pick in self._info.picks if pick in self._profiles}
+            self._profiles[position] = _Profile(self._info.column(position))
+        return self._profiles[position]
 
-    def objection(self, column: Column) -> str | None:
+    def objection(self, position: int) -> str | None:
         """Why this column should be passed over, or None."""
-        values = column.values
-        if (np.isnan(values) if np.isnan(values[0]) else values == values[0]).all():
-            return "constant"
-        if self._threshold is None:
-            return None
-        with np.errstate(invalid="ignore"):
-            if _is_row_number(column, self._target):
-                return "row number"
-        own = self._profile(column)
-        for position, pick in self._picks.items():
-            if _relabels(own, pick):
-                return f"relabelling of {self._names[position]}"
-            if not (column.categorical or pick.column.categorical):
-                correlation = abs(_rank_correlation(own, pick))
-                if correlation >= self._threshold - 1e-6:
-                    return f"near-copy of {self._names[position]} (rank correlation {correlation:.3f})"
+        n = len(self._info.target.values)
+        for other in [position, *(self._info.picks if self._threshold is not None else ())]:
+            if self._cleared.get((position, other), 0) < n:
+                why, growth = self._alone(position) if other == position else self._beside(position, other)
+                if why:
+                    return why
+                self._cleared[position, other] = n * (1 + growth)
         return None
+
+    def _alone(self, position: int) -> tuple[str | None, float]:
+        column, target = self._info.column(position), self._info.target
+        if (np.isnan(column.values) if np.isnan(column.values[0]) else column.values == column.values[0]).all():
+            return "constant", 0
+        if self._threshold is None or not _may_be_row_number(column, target):
+            return None, np.inf
+        return "row number" if _is_row_number(column.values, target) else None, 0
+
+    def _beside(self, position: int, pick: int) -> tuple[str | None, float]:
+        other = self._profile(pick)
+        own, name, threshold = self._profile(position), self._info.store.names[pick], self._threshold or 0.0
+        if _relabels(own, other):
+            return f"relabelling of {name}", 0
+        correlation = 0.0
+        if not (own.column.categorical or other.column.categorical):
+            correlation = abs(_rank_correlation(own, other))
+            if correlation >= threshold - 1e-6:
+                return f"near-copy of {name} (rank correlation {correlation:.3f})", 0
+        return None, _safe_growth(own, other, correlation, threshold) if self._info.memory else 0

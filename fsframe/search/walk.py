@@ -31,14 +31,15 @@ class Walk:
         bar: Any,
     ) -> None:
         self.info, self.limit, self.groups, self._bar = info, limit, groups, bar
-        self.target, self.picks, self.threads = info.target, info.picks, info.store.threads
+        self.target, self.picks, self.threads = info.target, info.picks, info.store.local_threads
         self.random_state = settings.random_state
         self.available, self.forced = len(allowed), 0
         self.steps: list[Step] = []
         self.notes: list[str] = []
         self._names = info.store.names
         self._ranking = settings.criterion.start(info)
-        self._screen = Screen(info.target, settings.copy_threshold, self._names)
+        self._screen = Screen(info, settings.copy_threshold)
+        self._found = info.kept("leaders")
         self._in_tie_order = allowed[np.argsort(-rounded(info.relevance(allowed)), kind="stable")]
         self._candidates = self._in_tie_order
         self._objections: dict[int, str] = {}
@@ -55,9 +56,9 @@ class Walk:
         """The criterion's best candidates, best first, without those that are passed over."""
         asked = count
         while len(self._candidates):
-            leaders, fit, unfit = self._ranking.leaders(self._candidates, asked), [], []
+            leaders, fit, unfit = self._ranked(asked), [], []
             for leader in leaders:
-                if objection := self._screen.objection(self.info.column(leader.column)):
+                if objection := self._screen.objection(leader.column):
                     self._objections[leader.column] = self._unreported[self._names[leader.column]] = objection
                     unfit.append(leader.column)
                 else:
@@ -70,6 +71,13 @@ class Walk:
             self._candidates = self._candidates[~np.isin(self._candidates, unfit)]
             asked = count + len(self._unreported) // 4 * 4
         return []
+
+    def _ranked(self, count: int) -> list[Leader]:
+        """A warm start takes its finished steps from here, without asking the criterion."""
+        found, key = {} if self._found is None else self._found, (*self.picks, len(self._candidates), count)
+        if key not in found:
+            found[key] = self._ranking.leaders(self._candidates, count)
+        return found[key]
 
     def advance(self, reluctant: bool = False) -> Step | None:
         """Take the best candidate. If none is left, a `reluctant` walk takes one that it had passed over."""
@@ -99,7 +107,6 @@ class Walk:
         self._candidates = self._candidates[self._candidates != column]
         self.picks.append(column)
         self._ranking.picked(leader)
-        self._screen.picked(column, self.info.column(column))
         self.steps.append(step)
         self._bar.update()
         return step

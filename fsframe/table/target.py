@@ -29,7 +29,7 @@ class Target(Column):
 def as_target(y: Any, n_rows: int, task: str = "auto") -> Target:
     if isinstance(y, Target):
         return y
-    labels, column = _one_column(y)
+    labels, column = one_column(y)
     values = column.values
     if len(values) != n_rows:
         raise InputError(f"X and y have different lengths: {n_rows} rows in X and {len(values)} in y.")
@@ -69,7 +69,7 @@ def _looks_like_classes(values: np.ndarray, distinct: int) -> bool:
     return few and len(values) >= 2 * distinct and bool((values == np.floor(values)).all())
 
 
-def _one_column(y: Any) -> tuple[Any, Column]:
+def one_column(y: Any) -> tuple[Any, Column]:
     if y is None:
         raise InputError("Selection requires y to be passed, but the target y is None.")
     if is_frame(y) and y.shape[1] == 1:

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fsframe.criteria.ranking import best
-from fsframe.scorer import TARGET, Scorer
+from fsframe.estimators.base import TARGET
+from fsframe.scorer import Scorer
 from fsframe.table import Column
 from fsframe.yardstick.measure import Separation
 from fsframe.yardstick.significance import bar, count_real, dependence_score
@@ -29,7 +30,7 @@ class Yardstick:
         self._info, sample = info, _sample(info)
         rows = sample if info.rows is None else info.rows[sample]
         target = info.target.take(sample)
-        self._scorer = Scorer(Separation(), info.store, rows, target, lambda j: info.column(j).take(sample))
+        self._scorer = Scorer(Separation(), info.store, rows, target, lambda j: info.column(j).take(sample), info.kept("yardstick"))
 
     def separation(self, columns: Sequence[int]) -> float:
         """Of a set: 0 by chance, and 1 when each row's nearest neighbours share its target."""
@@ -42,9 +43,7 @@ class Yardstick:
         """
         gains, seems_real = np.empty(len(f)), self.seems_real(f)
         for question, among in [("likely_gain", seems_real), ("certain_gain", ~seems_real)]:
-            columns, places = np.unique(f[among], return_inverse=True)
-            if len(columns):
-                gains[among] = self._scorer.ask(question, (TARGET, *given), columns)[places]
+            gains[among] = self._scorer.ask(question, (TARGET, *given), f[among])
         return gains
 
     def seems_real(self, f: np.ndarray) -> np.ndarray:
@@ -60,7 +59,7 @@ class Yardstick:
             return True
         trends, n_real = self._trends
         least = bar(false_alarms if n_real < 2 else 3 * false_alarms, len(trends), n_real)
-        return max(alone, trends[f]) > least or self._scorer.ask("surprise", (TARGET, *given), np.array([f]))[0] > least
+        return max(alone, trends[f]) > least or self._scorer.ask("surprise", (TARGET, *given), f) > least
 
     @functools.cached_property
     def _trends(self) -> tuple[np.ndarray, int]:

@@ -1,6 +1,6 @@
 """Separation: how much more a row's target resembles its near neighbours' than a random row's.
 
-With d the Euclidean distance on standardised ranks, row j weighs (1 + d^2 / h)^-16 for row i, and
+With d the Euclidean distance on standardised ranks, row j weighs (1 + d^2 / h)^-q for row i, and
 
     separation = 1 - mean_i [ weighted mean over j != i of loss(i, j) ] / mean loss of all pairs
 
@@ -21,8 +21,9 @@ from fsframe.table.scaling import mid_ranks, min_ranks
 from fsframe.yardstick.significance import tail_score, trend_scores
 
 _LANES = 16
-# h per column at 200 rows. Wide weights rank candidates steadily; narrow ones follow accuracy along the picks.
-_WIDE, _NARROW = 1.6, 0.16
+# (h per column at 200 rows, log2 of the power q). Wide weights rank candidates steadily; narrow ones follow
+# a nearest-neighbour model's accuracy along the picks, even where many columns make all distances alike.
+_WIDE, _NARROW = (1.6, 4), (0.64, 6)
 # Squared distances: two categories lie as far apart as two random numbers, and a gap further from any value.
 _OTHER_CATEGORY, _GAP, _UNLIMITED = 2.0, 6.0, 12.0
 _LIKELY, _CERTAIN = 1.5, 3.5  # standard errors
@@ -45,6 +46,7 @@ def _places(table: Table) -> tuple[np.ndarray, np.ndarray]:
 def _losses(
     squares: np.ndarray,
     width: float,
+    squarings: int,
     places: np.ndarray,
     limits: np.ndarray,
     target: np.ndarray,
@@ -52,16 +54,26 @@ def _losses(
     out: np.ndarray,
 ) -> None:
     """Each row's loss with each candidate joined. A row of the set's distances is read once for all of them."""
+    zero = simd.full_like(simd.load(target, 0, _LANES), 0)
+    faintest = zero + 1e-36 ** (1 / 2**squarings)  # a smaller weight would be subnormal, and slow
     for i in range(len(squares)):
-        for f in range(len(places)):
-            weights = losses = simd.full_like(simd.load(target, 0, _LANES), 0)
-            own, limit, own_target = places[f, i], limits[f], target[i]
-            top = simd.full_like(weights, 8 * width)  # keeps the 16th power within float32 at both ends
+        top = zero + 8 * width  # keeps a 16th power within float32
+        if squarings > 4:  # a higher one is taken relative to the nearest row's
+            top = zero + np.inf
             for j in range(0, len(target), _LANES):
-                apart, unlike = simd.load(places, (f, j), _LANES) - own, simd.load(target, j, _LANES) - own_target
-                weight = top / (simd.load(squares, (i, j), _LANES) + width + simd.minimum(apart * apart, limit))
+                top = simd.minimum(top, simd.load(squares, (i, j), _LANES))
+            top = zero + (simd.least(top) + width)
+        for f in range(len(places)):
+            weights, losses, own, limit, own_target = zero, zero, places[f, i], limits[f], target[i]
+            for j in range(0, len(target), _LANES):
+                apart = simd.load(places, (f, j), _LANES) - own
+                unlike = simd.load(target, j, _LANES) - own_target
+                square = simd.load(squares, (i, j), _LANES) + width + simd.minimum(apart * apart, limit)
+                weight = simd.maximum(top / square, faintest)
                 for _ in range(4):
                     weight = weight * weight
+                if squarings > 4:
+                    weight = (weight * weight) * (weight * weight)
                 weights, losses = weights + weight, losses + weight * simd.minimum(unlike * unlike, worst)
             out[f, i] = simd.total(losses) / simd.total(weights)
 
@@ -106,15 +118,15 @@ class SeparationProbe(Probe):
         _join(self.squares, places, limit, squares)
         return attrs.evolve(self, squares=squares, size=self.size + 1)
 
-    def _rows(self, places: np.ndarray, limits: np.ndarray, size: int, spread: float) -> np.ndarray:
+    def _rows(self, places: np.ndarray, limits: np.ndarray, size: int, weights: tuple[float, int]) -> np.ndarray:
         """Each row's share in the separation. The width shrinks with rows at the usual rate for a kernel."""
         n = len(self.squares)
-        out, width = np.empty((len(places), n)), spread * size * (n / 200) ** (-2 / (size + 4))
-        _losses(self.squares, np.float32(width), places, limits, self.target, np.float32(self.worst), out)
+        out, width = np.empty((len(places), n)), weights[0] * size * (n / 200) ** (-2 / (size + 4))
+        _losses(self.squares, np.float32(width), weights[1], places, limits, self.target, np.float32(self.worst), out)
         return 1 - out / self.chance
 
-    def _alone(self, size: int, spread: float) -> np.ndarray:
-        return self._rows(np.zeros((1, len(self.target)), np.float32), np.zeros(1, np.float32), size, spread)[0]
+    def _alone(self, size: int, weights: tuple[float, int]) -> np.ndarray:
+        return self._rows(np.zeros((1, len(self.target)), np.float32), np.zeros(1, np.float32), size, weights)[0]
 
     @functools.cached_property
     def _without_candidate(self) -> np.ndarray:

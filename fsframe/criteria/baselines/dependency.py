@@ -37,6 +37,8 @@ class WeightedDependency(Dependency):
     name = "weighted_dependency"
 
     def view(self, info: Information) -> Information:
+        if info.store.remote:
+            raise InputError("weighted_dependency needs the whole table in one process, so not Dask input. Use dependency.")
         scale = info.estimator.settings()["scale"]
         columns = info.columns(range(len(info.store.names)))
         columns = [c if c.categorical else Column(c.scaled(scale), False) for c in columns]

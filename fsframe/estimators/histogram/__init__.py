@@ -8,10 +8,11 @@ import attrs
 import numpy as np
 
 from fsframe.errors import InputError
-from fsframe.estimators.base import Estimator, Probe
+from fsframe.estimators.base import Estimator, Probe, Tallies
 from fsframe.estimators.histogram.binning import TILE, Binned, Binner
 from fsframe.estimators.histogram.probe import Classes, HistogramProbe
-from fsframe.table import Column, Table
+from fsframe.estimators.histogram.tallies import HistogramTallies
+from fsframe.table import Column, Table, Target
 from fsframe.validation import Range
 
 
@@ -45,6 +46,9 @@ class Histogram(Estimator):
         binner = Binner(self.bins, self.binning)
         classes = Classes.of(binner.codes(target), bool(self.correction))
         return HistogramProbe(binner, classes, np.zeros(len(target.values), np.int32))
+
+    def tallies(self, table: Table, target: Target) -> Tallies | None:
+        return HistogramTallies.of(table, target, self.bins, bool(self.correction))
 
     @property
     def merges_copies(self) -> bool:

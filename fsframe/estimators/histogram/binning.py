@@ -95,7 +95,7 @@ class Binner:
         return codes
 
     def _tiles(self, table: Table) -> tuple[Tiles, np.ndarray]:
-        lines, across = _lines(table.values)
+        lines, across = contiguous_lines(table.values)
         n, p = table.n_rows, table.n_columns
         width, buffer = min(TILE, p), np.empty(512, np.uint8)
         codes = simd.aligned((-(-p // width) * width * n + TILE,), np.uint8)
@@ -181,7 +181,7 @@ class Binner:
         return Postings.of(rows[order[listed]], levels[listed], columns[listed], table.n_columns)
 
 
-def _lines(values: np.ndarray) -> tuple[np.ndarray, bool]:
+def contiguous_lines(values: np.ndarray) -> tuple[np.ndarray, bool]:
     """The array with its contiguous axis last, and whether that axis runs across columns."""
     if values.shape[1] > 1 and values.strides[1] == values.itemsize:
         lines, across = values, True

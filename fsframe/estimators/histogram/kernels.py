@@ -223,3 +223,45 @@ def order_rows(keys: Array, cell_of_key: Array, places: Array, order: Array) -> 
         cell = np.uint32(cell_of_key[np.uint32(keys[row])])
         order[np.uint64(places[cell])], keys[row] = row, cell
         places[cell] += 1
+
+
+@kernel
+def add_counts(codes: Array, order: Array, cell_starts: Array, scratch: Array, counts: Array) -> None:
+    """Add a batch's rows to a table that is kept: counts[tile, cell, level, lane]."""
+    n_rows, levels = len(order) - PREFETCH_ROWS, counts.shape[2]
+    for tile in range(len(counts)):
+        for cell in range(counts.shape[1]):
+            start, stop = cell_starts[cell], cell_starts[cell + 1]
+            if start < stop:
+                _count_cell(codes[tile * TILE * n_rows :], TILE, order, start, stop, levels, scratch, 0)
+                for level in range(levels):
+                    found = simd.load(scratch, (0, level, 0), TILE)
+                    simd.store(counts, (tile, cell, level, 0), found + simd.load(counts, (tile, cell, level, 0), TILE))
+
+
+@kernel
+def table_sums(counts: Array, n_log_n: Array, excess: Excess, sums: Array) -> None:
+    """The two sums from a kept table: counts[tile, group, class, level, lane]."""
+    for column in range(sums.shape[1]):
+        table, lane, of_cells, of_bins = counts[column // TILE], np.uint64(column % TILE), 0.0, 0.0
+        for group in range(np.uint64(len(table))):
+            for level in range(np.uint64(table.shape[2])):
+                m = 0
+                for label in range(table.shape[1]):
+                    m += np.int64(table[group, label, level, lane])
+                for label in range(table.shape[1] if m else 0):
+                    n = table[group, label, level, lane]
+                    of_cells, of_bins = of_cells + n_log_n[n], of_bins + n * _excess(excess, label, m, len(n_log_n) - 1)
+                of_bins += n_log_n[m]
+        sums[0, column], sums[1, column] = of_cells, of_bins
+
+
+@kernel
+def are_known_levels(values: Array, categorical: Array, codes: Array, floors: Array) -> bool:
+    """Whether each value of a categorical column is the one that its code stands for, or a gap."""
+    for j in range(values.shape[1]):
+        for row in range(len(values) if categorical[j] else 0):
+            value = values[row, j]
+            if value == value and value != floors[codes[(j // TILE * len(values) + row) * TILE + j % TILE], j]:
+                return False
+    return True

@@ -16,7 +16,7 @@ _MOST_TILE_CELLS = 4096  # classes in one group; each takes a few kilobytes of c
 
 
 @functools.lru_cache(maxsize=2)
-def _n_log_n(n: int) -> np.ndarray:
+def n_log_n(n: int) -> np.ndarray:
     return np.arange(n + 1) * chance.logs(n)
 
 
@@ -33,7 +33,7 @@ class Classes:
     @classmethod
     def of(cls, codes: np.ndarray, correction: bool) -> "Classes":
         n, sizes = len(codes), np.bincount(codes)
-        entropy = np.log(n) - _n_log_n(n)[sizes].sum() / n
+        entropy = np.log(n) - n_log_n(n)[sizes].sum() / n
         return cls(
             codes.astype(np.int32),
             sizes,
@@ -95,7 +95,7 @@ class HistogramProbe(Probe):
             self.cell_starts,
             self.cell_labels,
             self.first_cells,
-            _n_log_n(len(self.groups)),
+            n_log_n(len(self.groups)),
             self.classes.excess,
         )
 

@@ -7,10 +7,11 @@ import attrs
 import numpy as np
 
 from fsframe.errors import InputError
-from fsframe.estimators.base import Estimator
+from fsframe.estimators.base import Estimator, Tallies
 from fsframe.estimators.neighborhood.probe import NeighborhoodProbe, TargetBalls
 from fsframe.estimators.neighborhood.relation import Relation, coordinates
-from fsframe.table import Column, Table
+from fsframe.estimators.neighborhood.tallies import NeighborhoodTallies
+from fsframe.table import Column, Table, Target
 from fsframe.validation import Range
 
 MOST_ROWS = 200_000
@@ -59,6 +60,10 @@ class Neighborhood(Estimator):
         sets = [given, columns] if self.join == "intersection" else [[*given, *columns]]
         probe = self.probe(target)
         return probe.information_of(self.relation(*sets)) - probe.information_of(self.relation(given))
+
+    def tallies(self, table: Table, target: Target) -> Tallies | None:
+        is_steady = self.scale in ("minmax", "none") or table.categorical.all()  # ranks and spreads move
+        return NeighborhoodTallies(self, table, target) if is_steady and target.categorical and not table.sparse else None
 
     @property
     def merges_copies(self) -> bool:

@@ -50,28 +50,37 @@ class NeighborhoodProbe(Probe):
     relation: Relation
 
     def extend(self, column: Column) -> "NeighborhoodProbe":
-        return attrs.evolve(self, relation=self.relation.joined(self.place(column)))
+        return self.joined(self.place(column))
 
-    def _ask(
-        self, block: np.ndarray, which: np.ndarray, measure: Callable[[np.ndarray], np.ndarray]
-    ) -> np.ndarray:
+    def joined(self, coordinate: np.ndarray) -> "NeighborhoodProbe":
+        return attrs.evolve(self, relation=self.relation.joined(coordinate))
+
+    def counts(self, candidates: np.ndarray, earlier: np.ndarray | None = None) -> np.ndarray:
         relation = self.relation.with_ball() if self.intersects else self.relation
+        return relation.counts(candidates, self.target.values, self.target.labels, earlier)
+
+    def measure(self, question: str, counts: np.ndarray) -> np.ndarray:
+        if question == "entropy":
+            return -np.log(counts[1] / counts.shape[2]).mean(axis=1)
+        if question == "dependency":
+            return (counts[0] == counts[1]).mean(axis=1)
+        return self.target.information(counts)
+
+    def _ask(self, question: str, block: np.ndarray, which: np.ndarray) -> np.ndarray:
         step = max(1, _CHUNK_CELLS // block.shape[1])
         chunks = (block[which[start : start + step]] for start in range(0, len(which), step))
-        return np.concatenate(
-            [measure(relation.counts(c, self.target.values, self.target.labels)) for c in chunks]
-        )
+        return np.concatenate([self.measure(question, self.counts(chunk)) for chunk in chunks])
 
     def information(self, block: np.ndarray, which: np.ndarray) -> np.ndarray:
-        return self._ask(block, which, self.target.information)
+        return self._ask("information", block, which)
 
     def entropy(self, block: np.ndarray, which: np.ndarray) -> np.ndarray:
         """H(S, f, T), never corrected."""
-        return self._ask(block, which, lambda counts: -np.log(counts[1] / block.shape[1]).mean(axis=1))
+        return self._ask("entropy", block, which)
 
     def dependency(self, block: np.ndarray, which: np.ndarray) -> np.ndarray:
         """The share of rows whose neighborhood lies inside their target's."""
-        return self._ask(block, which, lambda counts: (counts[0] == counts[1]).mean(axis=1))
+        return self._ask("dependency", block, which)
 
     def information_of(self, relation: Relation) -> float:
         return float(self.target.information(relation.sizes(self.target.values, self.target.labels)))

@@ -28,12 +28,6 @@ def coordinates(table: Table, delta: float, scale: str) -> np.ndarray:
     return out
 
 
-def _padded(rows: np.ndarray, order: np.ndarray) -> np.ndarray:
-    out = np.zeros((*rows.shape[:-1], len(order) + kernels.LANES))
-    out[..., : len(order)] = rows.take(order, axis=-1)
-    return out
-
-
 @attrs.frozen(eq=False)
 class Relation:
     """Rows are related when they share a group and lie within 1 in each of the Minkowski `balls`.
@@ -62,7 +56,7 @@ class Relation:
         balls = (*self.balls[:-1], (*self.balls[-1], values))
         axes = [values] if self.axis is None else [self.axis, values]
         axis = (
-            min(axes, key=lambda each: int(np.diff(_windows(groups, each)[1]).sum()))
+            min(axes, key=lambda each: int(np.diff(_layout(groups, each)[2][0]).sum()))
             if len(axes) > 1
             else values
         )
@@ -75,10 +69,12 @@ class Relation:
             relation = relation.joined(values)
         return relation
 
-    def counts(self, candidates: np.ndarray, target: np.ndarray, labels: np.ndarray | None) -> np.ndarray:
+    def counts(
+        self, candidates: np.ndarray, target: np.ndarray, labels: np.ndarray | None, earlier: np.ndarray | None = None
+    ) -> np.ndarray:
         """[related rows, those of them near in the target] for each candidate and row.
 
-        `labels` are the target's classes, if it has them.
+        `labels` are the target's classes, if it has them. `earlier` are the counts among the first rows alone.
         """
         n = len(self.groups)
         if self.axis is None and labels is not None:
@@ -86,26 +82,22 @@ class Relation:
             if self.groups.any():
                 small = self.groups.astype(np.min_scalar_type(self.groups.max()))  # sorted by radix
                 orders = np.take_along_axis(orders, np.argsort(small[orders], axis=1, kind="stable"), axis=1)
-            counts = np.empty((2, len(candidates), n), np.int64)
+            counts = np.empty((2, len(candidates), n), np.int32)
             kernels.line_counts(candidates, orders, self.groups, labels, np.zeros(n, np.int64), counts)
             return counts
-        order, windows = _windows(self.groups, np.zeros(n) if self.axis is None else self.axis)
+        n_earlier = 0 if earlier is None else earlier.shape[2]
+        order, places, sweeps = _layout(self.groups, np.zeros(n) if self.axis is None else self.axis, n_earlier)
         balls = [(self.groups * _APART,), *self.balls] if self.groups.any() else self.balls
-        counts = np.zeros((2, len(candidates), n + kernels.LANES), np.int64)
-        kernels.ball_counts(
-            _padded(np.array([values for ball in balls for values in ball]).reshape(-1, n), order),
-            np.cumsum([len(ball) for ball in balls]),
-            float(self.norm),
-            _padded(target, order),
-            windows,
-            _padded(candidates, order),
-            np.empty(kernels.BATCH, np.uint64),
-            simd.aligned((kernels.BATCH, 2 * kernels.LANES), np.float64),
-            counts,
-        )
-        places = np.empty(n, np.intp)
-        places[order] = np.arange(n)
-        return counts.take(places, axis=2)
+        given = np.array([values for ball in balls for values in ball]).reshape(-1, n).take(order, axis=1)
+        ends, target, candidates = np.cumsum([len(ball) for ball in balls]), target[order], candidates.take(order, axis=1)
+        near, reaches = np.empty(kernels.BATCH, np.uint64), simd.aligned((kernels.BATCH, 2 * kernels.LANES), np.float64)
+        counts = np.zeros((2, *candidates.shape), np.int32)
+        for windows in sweeps:
+            kernels.ball_counts(given, ends, float(self.norm), target, windows, candidates, near, reaches, counts)
+        counts = counts.take(places, axis=2)
+        if earlier is not None:
+            counts[:, :, :n_earlier] += earlier
+        return counts
 
     def sizes(self, target: np.ndarray | None = None, labels: np.ndarray | None = None) -> np.ndarray:
         """The same two counts without a candidate."""
@@ -118,14 +110,19 @@ class Relation:
         return self.counts(nothing, target, labels)[:, 0]
 
 
-def _windows(groups: np.ndarray, axis: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """An order of the rows, and for each tile in it the span that holds all its neighbours."""
+def _layout(groups: np.ndarray, axis: np.ndarray, n_earlier: int = 0) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
+    """The rows in sorted tiles, each row's place there, and for each tile the spans that hold its neighbours.
+
+    The first `n_earlier` rows have tiles of their own, and are not measured against one another.
+    """
     key = groups * (np.ptp(axis) + 2 * _APART) + (axis - axis.min())
-    order = np.argsort(key)
-    key, reach = key[order], 1.001 + key.max() * 1e-15
-    lasts = np.minimum(np.arange(kernels.LANES, len(key) + kernels.LANES, kernels.LANES), len(key)) - 1
-    spans = (
-        np.searchsorted(key, key[:: kernels.LANES] - reach),
-        np.searchsorted(key, key[lasts] + reach, "right"),
-    )
-    return order, np.column_stack(spans)
+    reach, size = 1.001 + key.max() * 1e-15, kernels.LANES
+    parts = np.argsort(key[:n_earlier]), n_earlier + np.argsort(key[n_earlier:])
+    padded = [np.append(rows, rows[-1:].repeat(-len(rows) % size)) for rows in parts]
+    order, places, sweeps = np.concatenate(padded), np.empty(len(key), np.intp), []
+    low, high = key[order[::size]] - reach, key[order[size - 1 :: size]] + reach
+    for rows, start in zip(parts, (0, len(padded[0])), strict=True):
+        places[rows], values = start + np.arange(len(rows)), key[rows]
+        sweeps.append(start + np.column_stack([np.searchsorted(values, low), np.searchsorted(values, high, "right")]))
+    sweeps[0][: len(padded[0]) // size] = 0
+    return order, places, sweeps[not n_earlier :]

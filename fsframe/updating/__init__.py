@@ -1,0 +1,57 @@
+"""Adding rows to a selection."""
+
+from typing import Any
+
+import attrs
+
+from fsframe.errors import InputError
+from fsframe.memory import Memory, settings_key
+from fsframe.selection import Selection, select
+from fsframe.settings import Settings
+from fsframe.table import as_table, as_target
+from fsframe.table.containers import is_dask
+from fsframe.updating.rows import Rows, appended_labels
+
+
+class Stream:
+    """All rows so far, and the counts that can be carried from one batch to the next."""
+
+    def __init__(self) -> None:
+        self.rows: Rows | None = None
+        self.y: Any = None
+        self.groups: Any = None
+        self._memory, self._settings = Memory(), ""
+
+    def add(self, X: Any, y: Any, groups: Any, settings: Settings) -> Selection:
+        """The selection on all rows. A batch that is refused leaves the stream as it was."""
+        if is_dask(X):
+            raise InputError("partial_fit keeps all rows in this process, so it does not take Dask input. Use fit.")
+        rows = Rows.of(X) if self.rows is None else self.rows.appended(X)
+        added = rows.table.n_rows - (self.rows.table.n_rows if self.rows else 0)
+        if self.rows and (groups is None) != (self.groups is None):
+            raise InputError("groups must be given with every batch, or with none.")
+        y = appended_labels(self.y, y, added, "y")
+        groups = None if groups is None else appended_labels(self.groups, groups, added, "groups")
+        table = as_table(rows.table, settings.categorical)
+        target = as_target(y, table.n_rows, settings.task)
+        key = repr((settings_key(settings), target.classes))
+        memory, self._memory = self._memory, Memory()  # counts that a failure leaves half done are not kept
+        is_reusable = rows.extends_earlier and key == self._settings
+        tallies = memory.tallies
+        if not (is_reusable and tallies and tallies.add(table, target)):
+            tallies = settings.estimator.tallies(table, target)
+        memory = Memory(tallies=tallies, cleared=memory.cleared if is_reusable else {})
+        selection = select(table, target, attrs.evolve(settings, warm_start=False), groups, memory)
+        if self.rows:
+            _say_what_was_reused(selection, memory.tallies, added)
+        self.rows, self.y, self.groups, self._settings = rows, y, groups, key
+        self._memory = Memory(tallies=memory.tallies, cleared=memory.cleared)
+        return selection
+
+
+def _say_what_was_reused(selection: Selection, tallies: Any, added: int) -> None:
+    if tallies and tallies.reused:
+        note = f"partial_fit reused earlier counts for the {selection.n_rows - added} earlier rows"
+    else:
+        note = f"partial_fit could reuse nothing, and refitted on all {selection.n_rows} rows"
+    selection.say(note)
