@@ -73,9 +73,7 @@ def traffic(client):
     """Bytes so far: over the loopback interface, where every message goes, and from worker to worker."""
     import psutil
 
-    received = client.run(
-        lambda dask_worker: sum(each["total"] for each in dask_worker.transfer_incoming_log)
-    )
+    received = client.run(lambda dask_worker: sum(each["total"] for each in dask_worker.transfer_incoming_log))
     return psutil.net_io_counters(pernic=True)["lo"].bytes_sent, sum(received.values())
 
 

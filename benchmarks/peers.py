@@ -99,12 +99,7 @@ def knn(report):
     versus(
         report,
         "40 pair estimates at 5,000 rows, one thread",
-        lambda: (
-            Knn()
-            .probe(Column(y * 1.0, True))
-            .extend(Column(X[:, 0], False))
-            .information(block, np.arange(1, 41))
-        ),
+        lambda: Knn().probe(Column(y * 1.0, True)).extend(Column(X[:, 0], False)).information(block, np.arange(1, 41)),
         "cKDTree",
         lambda: [_pair_on_kd_tree(ranks[:, [0, j]], y) for j in range(1, 41)],
         25,

@@ -44,7 +44,9 @@ def orders(trial):
     found = {
         "default": ours(trial, n_features_to_select=count),
         "mcjmi, sum": ours(trial, criterion=PAPER, n_features_to_select=count),
-        "scikit-learn": np.argsort(-information(X, y, discrete_features=text & repeated, random_state=0), kind="stable"),
+        "scikit-learn": np.argsort(
+            -information(X, y, discrete_features=text & repeated, random_state=0), kind="stable"
+        ),
         "mrmr-selection": mrmr(pd.DataFrame(X), pd.Series(y), count, n_jobs=1, show_progress=False),
         "forest": np.argsort(-forest.fit(X, y).feature_importances_, kind="stable"),
     }
@@ -57,9 +59,15 @@ def picks(report, folder):
         scores = [{method: t.mean_score(order) for method, order in orders(t).items()} for t in trials(folder, name)]
         rows[name] = pd.DataFrame(scores).mean()
         if len(rows) == 1:
-            report.section(f"Held-out score of the first {', '.join(map(str, COUNTS))} picks", "table", *rows[name].index)
+            report.section(
+                f"Held-out score of the first {', '.join(map(str, COUNTS))} picks", "table", *rows[name].index
+            )
         report.row(name, *(f"{score:.1f}" for score in rows[name]))
-    halves = {"development half": DEVELOPMENT, "confirmation half": CONFIRMATION, "all classification": DEVELOPMENT + CONFIRMATION}
+    halves = {
+        "development half": DEVELOPMENT,
+        "confirmation half": CONFIRMATION,
+        "all classification": DEVELOPMENT + CONFIRMATION,
+    }
     for label, names in halves.items():
         means = pd.DataFrame(rows)[names].mean(axis=1)
         report.row(f"**{label}**", *(f"{score:.2f}" for score in means))
@@ -74,11 +82,14 @@ def count(report, folder):
     for name in DEVELOPMENT + CONFIRMATION:
         splits = trials(folder, name)
         width, kept = splits[0].table.n_columns, [ours(trial) for trial in splits]
-        size, own, whole = np.mean([(len(k), t.score(k), t.score(range(width))) for k, t in zip(kept, splits, strict=True)], axis=0)
+        size, own, whole = np.mean(
+            [(len(k), t.score(k), t.score(range(width))) for k, t in zip(kept, splits, strict=True)], axis=0
+        )
         rows.append((size / width, own - whole))
         report.row(name, width, f"{size:.1f}", f"{own:.1f}", f"{whole:.1f}")
     shares, changes = np.transpose(rows)
-    print(f"\nChange in score: mean {changes.mean():+.2f}, median {np.median(changes):+.2f}. Median share kept: {np.median(shares):.0%}.")
+    print(f"\nChange in score: mean {changes.mean():+.2f}, median {np.median(changes):+.2f}.", end=" ")
+    print(f"Median share kept: {np.median(shares):.0%}.")
     if changes.mean() < -0.5 or np.median(shares) > 0.35:
         report.missed.append('"auto" count: within 0.5 points of all columns, with a median share of at most 35%')
 
@@ -93,7 +104,10 @@ def shortlist(report, folder):
         rows = []
         for trial in trials(folder, name, 3):
             start, own = time.perf_counter(), ours(trial, search=search, n_features_to_select=10)
-            middle, peer = time.perf_counter(), SequentialFeatureSelector(GaussianNB(), n_features_to_select=10, n_jobs=1)
+            middle, peer = (
+                time.perf_counter(),
+                SequentialFeatureSelector(GaussianNB(), n_features_to_select=10, n_jobs=1),
+            )
             theirs = peer.fit(trial.table.values, trial.target.values).get_support(indices=True)
             times = middle - start, time.perf_counter() - middle
             rows.append([*(100 * judge.score(trial.split, list(each)) for each in (own, theirs)), *times])
@@ -111,7 +125,9 @@ def weights(report, folder):
         trial.evaluators = [registry.evolve(each, {"scoring": "balanced_accuracy"}) for each in trial.evaluators]
     for estimator in registry.names("estimator"):
         cells = [
-            np.mean([t.mean_score(ours(t, estimator=estimator, class_weight=w, n_features_to_select=15)) for t in splits])
+            np.mean(
+                [t.mean_score(ours(t, estimator=estimator, class_weight=w, n_features_to_select=15)) for t in splits]
+            )
             for w in (None, "balanced")
         ]
         report.row(estimator, *(f"{cell:.1f}" for cell in cells))

@@ -14,8 +14,10 @@ from fsframe.table import as_table, as_target
 
 COUNTS = (2, 4, 6, 10, 15)
 # Defaults were chosen on the first half alone.
-DEVELOPMENT = "wine flowmeters_a flowmeters_c sonar semeion credit segment sick madelon colon".split()
-CONFIRMATION = "parkinsons flowmeters_b flowmeters_d breast_cancer isolet cylinder german heart adult".split()
+DEVELOPMENT = ["wine", "flowmeters_a", "flowmeters_c", "sonar", "semeion"]
+DEVELOPMENT += ["credit", "segment", "sick", "madelon", "colon"]
+CONFIRMATION = ["parkinsons", "flowmeters_b", "flowmeters_d", "breast_cancer", "isolet"]
+CONFIRMATION += ["cylinder", "german", "heart", "adult"]
 REGRESSION = ["ames", "diabetes"]
 
 

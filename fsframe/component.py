@@ -45,6 +45,4 @@ class Component:
     def to_config(self) -> dict[str, Any]:
         """The mapping that builds an equal component."""
         settings = self.settings().items()
-        return {"name": self.name} | {
-            k: v.to_config() if isinstance(v, Component) else v for k, v in settings
-        }
+        return {"name": self.name} | {k: v.to_config() if isinstance(v, Component) else v for k, v in settings}

@@ -29,9 +29,7 @@ def load(source: str | os.PathLike[str] | Mapping[str, Any]) -> Settings:
     data = source if isinstance(source, Mapping) else read(source)
     data = dict(result.config_of(data) if result.is_result(data) else data)
     if isinstance(data.get("class_weight"), list):
-        with contextlib.suppress(
-            TypeError, ValueError
-        ):  # anything but pairs is refused with the other settings
+        with contextlib.suppress(TypeError, ValueError):  # anything but pairs is refused with the other settings
             data["class_weight"] = dict(data["class_weight"])
     return Settings.from_mapping(_resolved(Settings, data))
 
@@ -137,6 +135,4 @@ def plain(value: Any, path: str) -> Any:
     if isinstance(value, Iterable) and not hasattr(value, "fit"):
         items = sorted(value, key=str) if isinstance(value, set | frozenset) else value
         return [plain(each, path) for each in items]
-    raise InputError(
-        f"{path} is a {type(value).__name__}, which a config cannot hold: a config is plain data."
-    )
+    raise InputError(f"{path} is a {type(value).__name__}, which a config cannot hold: a config is plain data.")

@@ -69,9 +69,7 @@ class Information:
 
     def pair(self, f: Any, s: int) -> np.ndarray:
         """I(f,s;C), raised to max(I(f;C), I(s;C)), below which the true value never falls."""
-        return np.maximum(
-            self.ask("information", f, (s,)), np.maximum(self._relevance[f], self._relevance[s])
-        )
+        return np.maximum(self.ask("information", f, (s,)), np.maximum(self._relevance[f], self._relevance[s]))
 
     def conditional(self, f: Any, s: int) -> np.ndarray:
         """I(f;C|s)."""

@@ -21,9 +21,7 @@ def columns_of(X: Any, categorical: Any = None) -> list[Column]:
 def check_lengths(**parts: list[Column]) -> None:
     lengths = {name: len(columns[0].values) for name, columns in parts.items() if columns}
     if len(set(lengths.values())) > 1:
-        raise InputError(
-            f"Lengths differ: {', '.join(f'{n} rows in {name}' for name, n in lengths.items())}."
-        )
+        raise InputError(f"Lengths differ: {', '.join(f'{n} rows in {name}' for name, n in lengths.items())}.")
 
 
 def mutual_information(

@@ -12,17 +12,20 @@ from fsframe.settings import Settings
 from fsframe.table import Target
 
 _FREE_TO_CHANGE = ("n_features_to_select", "warm_start", "n_jobs", "verbose")
+_SHELF_SIZE = 32  # enough for the folds of a cross-validation
 
 
 @attrs.define(eq=False)
 class Memory:
     """`results` maps a part of the fit to what it has worked out, for exactly the data of `fingerprint`.
 
+    `shelf` holds the results of recent fingerprints, and a selector's clones share it.
     `tallies` and `cleared` stay true as rows are added, and serve `partial_fit`.
     """
 
     fingerprint: str | None = None
     results: dict[str, dict[Any, Any]] = attrs.Factory(dict)
+    shelf: dict[str, Any] = attrs.Factory(dict)
     tallies: Any = None
     cleared: dict[tuple[int, int], float] = attrs.Factory(dict)
 
@@ -34,7 +37,9 @@ class Memory:
         earlier, self.fingerprint = self.fingerprint, fingerprint
         if earlier == fingerprint:
             return None
-        self.results, self.cleared = {}, {}
+        self.results, self.cleared = self.shelf.setdefault(fingerprint, {}), {}
+        for oldest in list(self.shelf)[:-_SHELF_SIZE]:
+            self.shelf.pop(oldest, None)
         return earlier and "warm_start: the data or settings differ from the last fit's, so the search began anew."
 
 

@@ -50,9 +50,7 @@ class Registry:
         found = [entry for entry in of_kind if entry.component.name == name]
         if not found:
             error = unknown(kind, name, dict.fromkeys(entry.component.name for entry in of_kind))
-            broken = "".join(
-                f" The plugin {who} failed to load: {why}." for who, why in self.failures.items()
-            )
+            broken = "".join(f" The plugin {who} failed to load: {why}." for who, why in self.failures.items())
             raise InputError(f"{error}{broken}")
         if len({entry.component for entry in found}) > 1:
             raise _clash(found)
@@ -162,9 +160,7 @@ def build(kind: str, spec: Any) -> Any:
     if isinstance(spec, str):
         spec = {"name": spec}
     if not isinstance(spec, Mapping):
-        raise InputError(
-            f'{kind} must be a name, a mapping with "name", or an instance of one, not {spec!r}.'
-        )
+        raise InputError(f'{kind} must be a name, a mapping with "name", or an instance of one, not {spec!r}.')
     settings = {key: value for key, value in spec.items() if key != "name"}
     if kind == "evaluator" and "model" in settings and spec.get("name", "model") == "model":
         cls = importlib.import_module("fsframe.evaluators.model").ModelEvaluator

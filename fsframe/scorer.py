@@ -152,9 +152,7 @@ class Scorer:
         least = max(lanes, int(4 * store.call_seconds / seconds))
         most = max(1, int(max(_LONGEST_CALL_SECONDS, 20 * store.call_seconds) / seconds))
         calls = []
-        for block, start, (low, high) in zip(
-            self._blocks, store.starts, itertools.pairwise(cuts), strict=False
-        ):
+        for block, start, (low, high) in zip(self._blocks, store.starts, itertools.pairwise(cuts), strict=False):
             while low < high:  # calls shrink toward the end, so that all threads finish together
                 size = min(max((len(columns) - low) // (2 * store.threads), least), most)
                 size = min(size + -size % lanes if size > lanes else size, high - low)
@@ -162,7 +160,5 @@ class Scorer:
                 low += size
         answers = np.concatenate(store.fetch(_answer, calls, spread))
         if answers.shape != columns.shape or not np.isfinite(answers).all():
-            raise InputError(
-                f"The estimator {self.estimator.name!r} must return one finite number per column."
-            )
+            raise InputError(f"The estimator {self.estimator.name!r} must return one finite number per column.")
         return answers

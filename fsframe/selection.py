@@ -103,9 +103,7 @@ def _columns(settings: Settings, names: Sequence[str]) -> tuple[np.ndarray, np.n
     allowed = np.ones(len(names), bool)
     allowed[positions(settings.exclude, names, "exclude")] = False
     if not allowed[include].all():
-        raise InputError(
-            f"Both include and exclude name {listing(names[j] for j in include if not allowed[j])}."
-        )
+        raise InputError(f"Both include and exclude name {listing(names[j] for j in include if not allowed[j])}.")
     if not allowed.any():
         raise InputError("exclude leaves no column to pick.")
     return include, np.flatnonzero(allowed)
@@ -119,9 +117,7 @@ def _limit(asked: Any, n_columns: int, n_allowed: int, n_included: int) -> int |
     count = int(asked)
     if count > n_allowed:
         after = " once exclude is applied" if n_allowed < n_columns else ""
-        raise InputError(
-            f"n_features_to_select={count} is more than X's columns: {n_allowed} feature(s){after}."
-        )
+        raise InputError(f"n_features_to_select={count} is more than X's columns: {n_allowed} feature(s){after}.")
     if count < n_included:
         raise InputError(f"include names {n_included} columns, more than n_features_to_select={count}.")
     return count
@@ -129,16 +125,10 @@ def _limit(asked: Any, n_columns: int, n_allowed: int, n_included: int) -> int |
 
 def _note_copies(n_rows: int, n_counted: int) -> list[str]:
     copies = n_rows - n_counted
-    return (
-        [f"{copies} of the {n_rows} rows are copies of other rows and were counted once."] if copies else []
-    )
+    return [f"{copies} of the {n_rows} rows are copies of other rows and were counted once."] if copies else []
 
 
 def _note_tiny_classes(target: Target) -> list[str]:
     sizes = np.bincount(target.values.astype(np.intp)).tolist() if target.categorical else []
     tiny = [repr(label) for label, size in zip(target.classes, sizes, strict=False) if size in (1, 2)]
-    return (
-        [f"Each of these classes has only one or two rows, too few to learn from: {listing(tiny)}."]
-        if tiny
-        else []
-    )
+    return [f"Each of these classes has only one or two rows, too few to learn from: {listing(tiny)}."] if tiny else []

@@ -49,7 +49,7 @@ class Selector(SelectorMixin, BaseEstimator):
     class_weight : "balanced", mapping or None
         Reweights the class priors.
     warm_start : bool
-        Continue the last search, which must have had the same data and settings.
+        Reuse the finished steps of earlier searches on the same data and settings, those of clones included.
     task : "auto", "classification" or "regression"
     n_jobs : int or None
         Threads. None uses the cores that this process may use. It never changes a result.
@@ -168,9 +168,7 @@ class Selector(SelectorMixin, BaseEstimator):
         """The picked columns, in X's own order, container and types."""
         check_is_fitted(self)
         kept = take_columns(self._checked(X), np.sort(self.selected_).tolist())
-        output = getattr(self, "_sklearn_output_config", {}).get(
-            "transform", get_config()["transform_output"]
-        )
+        output = getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
         if output == "pandas" and is_frame(kept) and not hasattr(kept, "iloc"):
             with contextlib.suppress(ImportError):  # without pyarrow, scikit-learn converts through objects
                 return nw.from_native(kept, eager_only=True).to_pandas()
@@ -223,6 +221,14 @@ class Selector(SelectorMixin, BaseEstimator):
                 if _nested(kind, component).get(key, _UNSET) is not value:
                     setattr(self, kind, registry.evolve(component, {path: value}, "__"))
         return self
+
+    def __sklearn_clone__(self) -> Self:
+        """With `warm_start`, clones share their results, so a grid over counts ranks each fold once."""
+        twin = super().__sklearn_clone__()
+        if self.warm_start is True:
+            self._memory = getattr(self, "_memory", None) or Memory()
+            twin._memory = Memory(shelf=self._memory.shelf)
+        return twin
 
     def __getstate__(self) -> dict[str, Any]:
         """Before fitting, carry this process's registrations, which a grid search's worker would lack."""

@@ -20,9 +20,7 @@ class Settings:
     estimator: Any = attrs.field(default="knn", converter=builder("estimator"))  # type: ignore[misc]
     criterion: Any = attrs.field(default="mcjmi", converter=builder("criterion"))  # type: ignore[misc]
     search: Any = attrs.field(default="forward", converter=builder("search"))  # type: ignore[misc]
-    n_features_to_select: (
-        Annotated[int, Range(1)] | Annotated[float, Range(0, 1, open=True)] | Literal["auto"]
-    ) = "auto"
+    n_features_to_select: Annotated[int, Range(1)] | Annotated[float, Range(0, 1, open=True)] | Literal["auto"] = "auto"
     categorical: Any = None
     include: Any = None
     exclude: Any = None
@@ -58,9 +56,7 @@ class Settings:
             for need in part.needs:
                 if need in ("classification", "regression"):
                     if task not in ("auto", need):
-                        raise InputError(
-                            f"The {part.kind} {part.name!r} needs {need}, but the task is {task}."
-                        )
+                        raise InputError(f"The {part.kind} {part.name!r} needs {need}, but the task is {task}.")
                 elif need not in self.estimator.provides:
                     raise InputError(
                         f"The {part.kind} {part.name!r} needs {need}, "

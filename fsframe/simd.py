@@ -46,18 +46,14 @@ def _widen(context: Any, builder: Any, value: Any, kind: Any, vector: Vector) ->
         return value
     empty = ir.Constant(context.get_value_type(vector), ir.Undefined)
     first = builder.insert_element(empty, context.cast(builder, value, kind, vector.dtype), ir.IntType(32)(0))
-    return builder.shuffle_vector(
-        first, empty, ir.Constant(ir.VectorType(ir.IntType(32), vector.lanes), None)
-    )
+    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(ir.IntType(32), vector.lanes), None))
 
 
 def _call(builder: Any, name: str, result: Any, *vectors: Any) -> Any:
     kind = vectors[0].type
     suffix = f"v{kind.count}{kind.element.intrinsic_name}"
     signature = ir.FunctionType(result, [each.type for each in vectors])
-    return builder.call(
-        cgutils.get_or_insert_function(builder.module, signature, f"{name}.{suffix}"), vectors
-    )
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, f"{name}.{suffix}"), vectors)
 
 
 def _is_float(vector: Any) -> bool:
@@ -210,9 +206,7 @@ def _reduction(fold: Callable[..., Any]) -> Any:
         vector = values[0]
         while (half := vector.type.count // 2) > 0:
             order = ir.VectorType(ir.IntType(32), half)
-            low, high = (
-                builder.shuffle_vector(vector, vector, order(list(range(i, i + half)))) for i in (0, half)
-            )
+            low, high = (builder.shuffle_vector(vector, vector, order(list(range(i, i + half)))) for i in (0, half))
             vector = fold(builder, low, high)
         return builder.extract_element(vector, ir.IntType(32)(0))
 

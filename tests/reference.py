@@ -40,9 +40,7 @@ def labels_of(columns):
 @functools.cache
 def mean_psi(inside, j, marked, tied):
     places = range(j, tied - marked + j + 1)
-    chances = [
-        math.comb(t - 1, j - 1) * math.comb(tied - t, marked - j) / math.comb(tied, marked) for t in places
-    ]
+    chances = [math.comb(t - 1, j - 1) * math.comb(tied - t, marked - j) / math.comb(tied, marked) for t in places]
     return float(np.dot(chances, digamma(inside + np.array(places))))
 
 
@@ -95,11 +93,7 @@ def chance_level(n, class_size, m):
 def from_neighborhoods(near, same, correction):
     """mean[log(a / m) - g] from two boolean rows-by-rows matrices."""
     n, m, a, sizes = len(near), near.sum(axis=1), (near & same).sum(axis=1), same.sum(axis=1)
-    g = (
-        [chance_level(n, int(c), int(b)) for c, b in zip(sizes, m, strict=True)]
-        if correction
-        else np.log(sizes / n)
-    )
+    g = [chance_level(n, int(c), int(b)) for c, b in zip(sizes, m, strict=True)] if correction else np.log(sizes / n)
     return float(np.mean(np.log(a / m) - g))
 
 

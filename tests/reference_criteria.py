@@ -43,8 +43,9 @@ class Formulas:
             "disr": lambda: sum(self.pair(f, s) / self.entropy(f, s, target=True) for s in S),
             "njmim": lambda: min(self.pair(f, s) / self.entropy(f, s, target=True) for s in S),
             "nmifs": lambda: own - np.mean([self.info(f, about=s) / min(self.entropy(f), self.entropy(s)) for s in S]),
-            "mifs_nd": lambda: sum(own > self.info(g) + 1e-10 for g in rivals)
-            - sum(shared(f) > shared(g) + 1e-10 for g in rivals),
+            "mifs_nd": lambda: (
+                sum(own > self.info(g) + 1e-10 for g in rivals) - sum(shared(f) > shared(g) + 1e-10 for g in rivals)
+            ),
         }[name]()
 
     def best(self, candidates, score):

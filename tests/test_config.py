@@ -56,9 +56,7 @@ def test_infinity_and_tuples_survive_json():
         sizes: tuple[int, ...] = ()
         label: str = ""
 
-    stored = json.dumps(
-        config.plain({"norm": math.inf, "sizes": (1, 2), "label": "none"}, ""), allow_nan=False
-    )
+    stored = json.dumps(config.plain({"norm": math.inf, "sizes": (1, 2), "label": "none"}, ""), allow_nan=False)
     assert Part(**config._resolved(Part, json.loads(stored))) == Part(math.inf, (1, 2), "none")
 
 

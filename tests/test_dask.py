@@ -214,9 +214,7 @@ def test_a_killed_worker_changes_nothing(client, numeric):
     class Killing(Jmi):
         def term(self, info, f, s):
             if len(info.picks) == 2 and not killed:
-                blocks = {
-                    w: sum("encode" in str(key) for key in keys) for w, keys in client.has_what().items()
-                }
+                blocks = {w: sum("encode" in str(key) for key in keys) for w, keys in client.has_what().items()}
                 victim = max(blocks, key=blocks.get)
                 killed.append(blocks[victim])
                 os.kill(client.run(os.getpid)[victim], signal.SIGKILL)
@@ -249,9 +247,7 @@ def test_criteria_without_a_client(mixed, estimator, criterion):
 def test_unknown_and_empty_chunks():
     X, y = table(300, 21, "gappy", classes=0)
     rows, columns = np.arange(300) % 200 > 110, np.arange(21) != 4
-    lazy = da.from_array(X, chunks=(50, 9))[:, da.from_array(columns, chunks=9)][
-        da.from_array(rows, chunks=50)
-    ]
+    lazy = da.from_array(X, chunks=(50, 9))[:, da.from_array(columns, chunks=9)][da.from_array(rows, chunks=50)]
     local = X[rows][:, columns]
     fitted = assert_same((lazy, y[rows]), (local, y[rows]))
     assert np.isnan(lazy.shape).all()

@@ -113,8 +113,7 @@ def test_preparation_never_sees_the_test_rows(mixed):
     altered.loc[test, ["signal", "gappy"]] *= 1000
     altered.loc[test, "town"] = "zz"
     before, after = (
-        Split(t.column, target, train, test, 0).matrices(range(6), "std")[0]
-        for t in (table, as_table(altered))
+        Split(t.column, target, train, test, 0).matrices(range(6), "std")[0] for t in (table, as_table(altered))
     )
     np.testing.assert_array_equal(before, after)
 
@@ -122,9 +121,9 @@ def test_preparation_never_sees_the_test_rows(mixed):
 def test_levels_and_rows_are_capped():
     rng = np.random.default_rng(0)
     y = np.r_[np.arange(5999) % 2, 2]
-    split = splits(
-        pd.DataFrame({"code": rng.integers(0, 1000, 6000).astype(str)}), y, [(range(10, 6000), range(10))]
-    )[0]
+    split = splits(pd.DataFrame({"code": rng.integers(0, 1000, 6000).astype(str)}), y, [(range(10, 6000), range(10))])[
+        0
+    ]
     assert split.matrices([0], "std")[0].shape == (5990, 64)
     assert np.bincount(split.capped(100).y_train).tolist() == [50, 50, 1]
 

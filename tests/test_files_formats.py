@@ -19,9 +19,7 @@ from fsframe.table import as_table
 ARFF = "% note\n@RELATION r\n@attribute 'a b' numeric\n@attribute kind {0,1}\n@attribute c {no,yes}\n@data\n"
 
 
-@pytest.mark.parametrize(
-    "rows", ["1.5,0,no\n?,1,yes\n0,?,no\n2,1,?\n", "{0 1.5}\n{0 ?,1 1,2 yes}\n{1 ?}\n{2 ?}\n"]
-)
+@pytest.mark.parametrize("rows", ["1.5,0,no\n?,1,yes\n0,?,no\n2,1,?\n", "{0 1.5}\n{0 ?,1 1,2 yes}\n{1 ?}\n{2 ?}\n"])
 def test_arff(tmp_path, rows):
     (tmp_path / "data.arff").write_text(ARFF + rows)
     data = read_dataset(tmp_path / "data.arff")
@@ -32,9 +30,7 @@ def test_arff(tmp_path, rows):
 
 
 def test_arff_dates(tmp_path):
-    text = (
-        "@relation r\n@attribute d date yyyy-MM-dd\n@attribute c {a,b}\n@data\n2024-01-31,a\n2023-01-01,b\n"
-    )
+    text = "@relation r\n@attribute d date yyyy-MM-dd\n@attribute c {a,b}\n@data\n2024-01-31,a\n2023-01-01,b\n"
     (tmp_path / "data.arff").write_text(text)
     assert read_dataset(tmp_path / "data.arff").X["d"].dt.year.tolist() == [2024, 2023]
 

@@ -54,9 +54,7 @@ def test_parquet_keeps_its_types(tmp_path):
 
 
 def test_sparse_arff_is_written_with_its_labels(tmp_path):
-    (tmp_path / "in.arff").write_text(
-        "@relation r\n@attribute a real\n@attribute c {n,y}\n@data\n{0 2.5}\n{1 y}\n"
-    )
+    (tmp_path / "in.arff").write_text("@relation r\n@attribute a real\n@attribute c {n,y}\n@data\n{0 2.5}\n{1 y}\n")
     assert copied(tmp_path, "out.csv", "in.arff", None).read_text() == "a,c\n2.5,n\n0.0,y\n"
 
 

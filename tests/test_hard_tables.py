@@ -9,7 +9,9 @@ from fsframe import Selector
 
 @pytest.fixture(params=["knn", "histogram", "neighborhood"])
 def fit(request):
-    return lambda X, y, count="auto", **settings: Selector(request.param, n_features_to_select=count, **settings).fit(X, y)
+    return lambda X, y, count="auto", **settings: Selector(request.param, n_features_to_select=count, **settings).fit(
+        X, y
+    )
 
 
 @pytest.fixture(params=range(3))
@@ -52,7 +54,15 @@ def test_an_outlier_or_skew_leaves_the_best_column_best(fit, rng):
 
 def test_empty_columns_score_zero_and_a_rare_class_caps_relevance(fit, rng):
     y = rng.permutation(50_000) < 100
-    X = pd.DataFrame({"constant": 1.0, "missing": np.nan, "noise": rng.normal(size=len(y)), "flag": y, "far": y * 9 + rng.random(len(y))})
+    X = pd.DataFrame(
+        {
+            "constant": 1.0,
+            "missing": np.nan,
+            "noise": rng.normal(size=len(y)),
+            "flag": y,
+            "far": y * 9 + rng.random(len(y)),
+        }
+    )
     scores = relevance(fit(X, y, 1))
     assert [scores["constant"], scores["missing"]] == pytest.approx([0, 0], abs=1e-9)
     assert max(scores.values()) <= -(0.002 * np.log(0.002) + 0.998 * np.log(0.998)) + 5e-4
@@ -180,7 +190,11 @@ def test_auto_finds_signals_too_weak_for_its_sample(rng):
 
 def test_balanced_weights_give_the_information_of_equal_classes(fit, rng):
     y = rng.random(6000) < 0.04
-    X = pd.DataFrame(rng.normal(size=(6000, 20))).add_prefix("noise").assign(perfect=y, flipped=y ^ (rng.random(6000) < 0.2))
+    X = (
+        pd.DataFrame(rng.normal(size=(6000, 20)))
+        .add_prefix("noise")
+        .assign(perfect=y, flipped=y ^ (rng.random(6000) < 0.2))
+    )
     fitted = fit(X, y, 2, class_weight="balanced")
     assert fitted.relevance_[-2] == pytest.approx(np.log(2), abs=0.01)
     assert fitted.relevance_[-1] == pytest.approx(np.log(2) + 0.2 * np.log(0.2) + 0.8 * np.log(0.8), abs=0.05)

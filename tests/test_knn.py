@@ -16,16 +16,12 @@ def test_classes_match_the_exact_mean_over_tie_orders(scale):
         assert found == pytest.approx(reference.ross(columns, labels, k, scale), abs=1e-3), seed
 
 
-@pytest.mark.parametrize(
-    "kinds", [("smooth", "smooth"), ("smooth", "few"), ("zeros", "zeros"), ("gappy", "rounded")]
-)
+@pytest.mark.parametrize("kinds", [("smooth", "smooth"), ("smooth", "few"), ("zeros", "zeros"), ("gappy", "rounded")])
 def test_long_tables_with_many_strips_match_too(kinds):
     rng = np.random.default_rng(1)
     labels = (rng.random(2500) < 0.2).astype(int)
     columns = [tables.column(kind, labels, rng) for kind in kinds]
-    assert tables.estimate(Knn(), columns, (labels, True)) == pytest.approx(
-        reference.ross(columns, labels), abs=1e-3
-    )
+    assert tables.estimate(Knn(), columns, (labels, True)) == pytest.approx(reference.ross(columns, labels), abs=1e-3)
 
 
 def test_numeric_targets_match_ksg_under_jitter():
@@ -34,13 +30,9 @@ def test_numeric_targets_match_ksg_under_jitter():
         target = tables.column(rng.choice(["smooth", "rounded", "few", "zeros", "gappy"]), labels % 4, rng)
         found = tables.estimate(Knn(), columns, target)
         if all(is_text for _, is_text in columns):
-            assert found == pytest.approx(reference.ross([target], reference.labels_of(columns)), abs=1e-3), (
-                seed
-            )
+            assert found == pytest.approx(reference.ross([target], reference.labels_of(columns)), abs=1e-3), seed
         else:
-            assert found == pytest.approx(
-                reference.ksg(columns, target, repeats=6000 // len(labels)), abs=0.02
-            ), seed
+            assert found == pytest.approx(reference.ksg(columns, target, repeats=6000 // len(labels)), abs=0.02), seed
 
 
 @pytest.mark.parametrize("kinds", [("few", "few"), ("smooth", "zeros"), ("zeros", "few", "gappy")])
@@ -77,9 +69,7 @@ def test_relevance_equals_scikit_learn_without_ties():
 def test_gaussian_closed_form(scale, rho):
     rng = np.random.default_rng(0)
     samples = rng.multivariate_normal([0, 0], [[1, rho], [rho, 1]], (20, 1000))
-    found = [
-        mutual_information(s[:, :1], s[:, 1], estimator={"name": "knn", "scale": scale}) for s in samples
-    ]
+    found = [mutual_information(s[:, :1], s[:, 1], estimator={"name": "knn", "scale": scale}) for s in samples]
     assert np.mean(found) == pytest.approx(-np.log(1 - rho**2) / 2, abs=0.02)
 
 
@@ -88,7 +78,5 @@ def test_noise_averages_zero_with_any_number_of_levels(levels):
     rng = np.random.default_rng(0)
     X, y = rng.integers(0, levels, (1000, 60)), rng.integers(0, 2, 1000)
     for categorical in (None, "all"):
-        relevance = (
-            Selector(criterion="ig", n_features_to_select=1, categorical=categorical).fit(X, y).relevance_
-        )
+        relevance = Selector(criterion="ig", n_features_to_select=1, categorical=categorical).fit(X, y).relevance_
         assert abs(relevance.mean()) < 0.006

@@ -28,9 +28,7 @@ def test_matches_the_dense_relation(norm, join):
         tolerance = 2e-3 if correction else 1e-9
         assert tables.estimate(estimator, columns, target) == pytest.approx(expected, abs=tolerance), seed
         if join == "intersection" and len(columns) > 1:
-            near = reference.ball(columns[:-1], delta, norm, scale) & reference.ball(
-                columns[-1:], delta, norm, scale
-            )
+            near = reference.ball(columns[:-1], delta, norm, scale) & reference.ball(columns[-1:], delta, norm, scale)
             expected = reference.from_neighborhoods(near, same, correction)
         probe = estimator.probe(Column(*target))
         for column in columns[:-1]:
@@ -75,6 +73,4 @@ def test_conditioning_follows_the_join():
     assert mutual_information(X[:, :2], y, X[:, 2:], settings) == pytest.approx(expected)
     fitted = Selector(settings, {"name": "phi_d", "restart": None}, n_features_to_select=3).fit(X, y)
     first, second, third = fitted.selected_
-    assert fitted.scores_[2] == pytest.approx(
-        mutual_information(X[:, third], y, X[:, [first, second]], settings)
-    )
+    assert fitted.scores_[2] == pytest.approx(mutual_information(X[:, third], y, X[:, [first, second]], settings))

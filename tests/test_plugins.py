@@ -100,9 +100,7 @@ def test_the_copula_meets_the_gaussian_closed_form():
     copula = runpy.run_path(str(ROOT / "plugins/fsframe-copula/fsframe_copula.py"))["Copula"]()
     a, b, noise = np.random.default_rng(0).normal(size=(3, 20_000))
     y = (a + b + noise) ** 3
-    assert fsframe.mutual_information(np.exp(a), y, estimator=copula) == pytest.approx(
-        np.log(1.5) / 2, abs=0.02
-    )
+    assert fsframe.mutual_information(np.exp(a), y, estimator=copula) == pytest.approx(np.log(1.5) / 2, abs=0.02)
     assert fsframe.mutual_information(a, y, b, estimator=copula) == pytest.approx(np.log(2) / 2, abs=0.02)
 
 

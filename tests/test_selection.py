@@ -19,11 +19,16 @@ ESTIMATORS = registry.names("estimator")
 MADELON = {29, 49, 65, 106, 129, 154, 242, 282, 319, 337, 339, 379, 434, 443, 452, 454, 456, 473, 476, 494}
 
 
-@pytest.mark.parametrize("parts", itertools.product(ESTIMATORS, registry.names("criterion"), registry.names("search")), ids="-".join)
+@pytest.mark.parametrize(
+    "parts", list(itertools.product(ESTIMATORS, registry.names("criterion"), registry.names("search"))), ids="-".join
+)
 def test_every_combination_works_or_is_refused_before_any_work(parts, mixed):
     estimator, criterion, search = parts
     search = search if search == "forward" else {"name": search, "evaluator": {"name": "naive_bayes", "cv": 2}}
-    unmet = set(registry.build("criterion", criterion).needs) - {"classification", *registry.build("estimator", estimator).provides}
+    unmet = set(registry.build("criterion", criterion).needs) - {
+        "classification",
+        *registry.build("estimator", estimator).provides,
+    }
     if unmet:
         with pytest.raises(InputError, match=f"'{criterion}' needs {unmet.pop()}.*'{estimator}'"):
             Selector(estimator, criterion, search).fit(None, None)
@@ -93,16 +98,20 @@ def test_mutual_information_joins_and_conditions():
     a, b = rng.choice(["x", "y"], (2, 2000))
     for estimator in ESTIMATORS:
         assert mutual_information(a, a == b, estimator=estimator) == pytest.approx(0, abs=0.005)
-        assert mutual_information(np.column_stack([a, b]), a == b, estimator=estimator) == pytest.approx(np.log(2), abs=0.005)
+        assert mutual_information(np.column_stack([a, b]), a == b, estimator=estimator) == pytest.approx(
+            np.log(2), abs=0.005
+        )
         assert mutual_information(a, a == b, given=b, estimator=estimator) == pytest.approx(np.log(2), abs=0.005)
     with pytest.raises(InputError, match="2000 rows in X, 5 rows in given"):
         mutual_information(a, b, given=b[:5])
 
 
-@pytest.mark.parametrize(("estimator", "criterion"), [("knn", "phi_d"), ("neighborhood", "jmi"), ("histogram", "self_information")])
+@pytest.mark.parametrize(
+    ("estimator", "criterion"), [("knn", "phi_d"), ("neighborhood", "jmi"), ("histogram", "self_information")]
+)
 def test_a_quadratic_job_far_past_its_limit_is_refused(estimator, criterion):
     X = np.random.default_rng(0).random((200_001, 8))
-    with pytest.raises(InputError, match="at most .* rows.*quadratic"):
+    with pytest.raises(InputError, match=r"at most .* rows.*quadratic"):
         Selector(estimator, criterion).fit(X, X[:, 0] > 0.5)
 
 

@@ -97,9 +97,7 @@ def test_groups_reach_the_evaluator_by_metadata_routing():
     selector = Selector(search={"name": "best_accuracy", "evaluator": "knn"})
     pipeline = make_pipeline(selector, GaussianNB())
     with sklearn.config_context(enable_metadata_routing=True):
-        folds = cross_validate(
-            pipeline, X, y, cv=GroupKFold(4), params={"groups": groups}, return_estimator=True
-        )
+        folds = cross_validate(pipeline, X, y, cv=GroupKFold(4), params={"groups": groups}, return_estimator=True)
     assert max(fitted[0].trace_[0].accuracy for fitted in folds["estimator"]) < 0.75
     assert selector.fit(X, y).trace_[0].accuracy > 0.95
 

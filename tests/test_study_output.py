@@ -60,16 +60,12 @@ def test_plots_show_the_numbers(mixed):
 def test_the_command_prints_what_compare_returns(file, mixed):
     done = command(file, "--target", "label", *QUICK, "--format", "json")
     expected = compare(*mixed, ["ig", "jmi"], evaluators="naive_bayes", picks=3, cv=2, n_jobs=1).summary
-    assert [row["mean"] for row in json.loads(done.stdout)["summary"]] == pytest.approx(
-        list(expected["mean"])
-    )
+    assert [row["mean"] for row in json.loads(done.stdout)["summary"]] == pytest.approx(list(expected["mean"]))
 
 
 def test_groups_a_sweep_and_written_files(file, tmp_path):
     more = ["--groups", "count", "--sweep", "k=2,4", "--scoring", "roc_auc", "-k", "all"]
-    done = command(
-        file, "-t", "label", *QUICK, *more, "-o", tmp_path / "out", "--report", tmp_path / "r.html"
-    )
+    done = command(file, "-t", "label", *QUICK, *more, "-o", tmp_path / "out", "--report", tmp_path / "r.html")
     assert "jmi [k=4]" in done.stdout
     assert "Score against k" in (tmp_path / "r.html").read_text(encoding="utf-8")
     assert pd.read_csv(tmp_path / "out" / "curves.csv")["picks"].max() == 5

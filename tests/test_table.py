@@ -20,7 +20,11 @@ CELLS = {
     "nullable": ([2**60 + 2, 2**60, None, 2**60 + 1], False, [2, 0, None, 1]),
     "huge": ([2**60 + 3, 2**60, 2**60 + 2, 2**60 + 1], False, [3, 0, 2, 1]),
     "date": ([*DAYS[:2], None, DAYS[2]], False, [2, 0, None, 1]),
-    "time": ([datetime.datetime(2020, 1, 1, h, tzinfo=datetime.UTC) for h in (3, 1, 2)] + [None], False, [2, 0, 1, None]),
+    "time": (
+        [datetime.datetime(2020, 1, 1, h, tzinfo=datetime.UTC) for h in (3, 1, 2)] + [None],
+        False,
+        [2, 0, 1, None],
+    ),
     "span": ([datetime.timedelta(d) for d in (3, 1, 2)] + [None], False, [2, 0, 1, None]),
     "money": ([decimal.Decimal("1.5"), decimal.Decimal("0.5"), None, decimal.Decimal("1.0")], False, [2, 0, None, 1]),
     "empty": ([None] * 4, None, [None] * 4),

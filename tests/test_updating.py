@@ -7,6 +7,9 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import scipy.sparse
+from sklearn.dummy import DummyClassifier
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 
 from fsframe import Estimator, InputError, Selector
 from fsframe.table import take_rows
@@ -38,7 +41,12 @@ def numbers(seed=0, rows=900, width=70):
 @pytest.mark.parametrize("criterion", ["mcjmi", "jmi", "mrmr", "cmim", "disr", "nmifs", "phi_d"])
 @pytest.mark.parametrize(
     ("estimator", "categorical"),
-    [("histogram", "all"), ({"name": "histogram", "bins": [-1, 0, 1]}, None), (MINMAX, None), (MINMAX | {"join": "intersection"}, [0, 1])],
+    [
+        ("histogram", "all"),
+        ({"name": "histogram", "bins": [-1, 0, 1]}, None),
+        (MINMAX, None),
+        (MINMAX | {"join": "intersection"}, [0, 1]),
+    ],
 )
 def test_reused_counts_give_the_fresh_selection(estimator, categorical, criterion):
     X, y = numbers()
@@ -62,7 +70,9 @@ def test_a_wider_range_or_a_new_code_voids_the_counts_once():
 
 @pytest.mark.filterwarnings("ignore:Each of these classes")
 @pytest.mark.parametrize("estimator", ["histogram", MINMAX])
-@pytest.mark.parametrize("convert", [lambda f: f, pl.from_pandas, lambda f: pa.Table.from_pandas(f), lambda f: f.to_numpy(object)])
+@pytest.mark.parametrize(
+    "convert", [lambda f: f, pl.from_pandas, lambda f: pa.Table.from_pandas(f), lambda f: f.to_numpy(object)]
+)
 def test_new_categories_classes_and_dates(mixed, convert, estimator):
     X, y = mixed
     X["day"] = pd.Timestamp("2020-01-01").as_unit("ns") + pd.to_timedelta(np.arange(300) % 50 * X["count"], "D")
@@ -70,14 +80,24 @@ def test_new_categories_classes_and_dates(mixed, convert, estimator):
     X.loc[[150, 190, 230], "colour"] = ["zinc", "yellow", "amber"]
     X.loc[260, "day"] = pd.Timestamp("2001-01-01")
     y[200:215] = "maybe"
-    grown(Selector(estimator, "jmi", n_features_to_select=5), convert(X), y.to_numpy(), [100, 140, 160, 195, 220, 250, 270, 300])
+    grown(
+        Selector(estimator, "jmi", n_features_to_select=5),
+        convert(X),
+        y.to_numpy(),
+        [100, 140, 160, 195, 220, 250, 270, 300],
+    )
 
 
 def test_text_frames_reuse_counts_and_sparse_rows_stack():
     X, y = numbers(width=8)
     words = pd.DataFrame(np.sign(X)).map(lambda v: None if v != v else f"w{v}").add_prefix("c")
     assert grown(Selector("histogram", n_features_to_select=4), words, y, [300, 310, 900]) == ["reused"] * 2
-    grown(Selector("histogram", n_features_to_select=4), scipy.sparse.csr_array(np.nan_to_num(X).clip(1)- 1), y, [300, 900])
+    grown(
+        Selector("histogram", n_features_to_select=4),
+        scipy.sparse.csr_array(np.nan_to_num(X).clip(1) - 1),
+        y,
+        [300, 900],
+    )
 
 
 def test_a_column_that_grows_into_a_copy_is_passed_over():
@@ -156,3 +176,11 @@ def test_warm_start_notices_other_data_or_settings():
         with pytest.warns(UserWarning, match="began anew"):
             selector.set_params(**change).fit(X, y)
         assert selector.trace_ == Selector(**selector.get_params(deep=False)).fit(X, y).trace_
+
+
+def test_a_grid_over_counts_ranks_each_fold_once():
+    X, y = numbers()
+    ASKED.clear()
+    pipeline = make_pipeline(Selector(Counting(), "jmi", warm_start=True, n_jobs=1), DummyClassifier())
+    GridSearchCV(pipeline, {"selector__n_features_to_select": [2, 3, 1]}, cv=3, refit=False).fit(X, y)
+    assert len(ASKED) == 3 * (70 + 69 + 68)

@@ -56,4 +56,6 @@ def test_scores_of_noise_are_about_standard_normal():
 
 def test_real_columns_are_counted_by_benjamini_and_hochberg():
     scores = np.random.default_rng(0).normal(size=500) + np.repeat([3, 0], [60, 440])
-    assert significance.count_real(scores, 0.05) == (stats.false_discovery_control(stats.norm.sf(scores)) < 0.05).sum() > 0
+    assert (
+        significance.count_real(scores, 0.05) == (stats.false_discovery_control(stats.norm.sf(scores)) < 0.05).sum() > 0
+    )

@@ -21,17 +21,11 @@ def _names(*flags: str, purpose: str) -> Any:
 @click.option("--sweep", metavar="KEY=VALUES", help="Try each value of a setting: delta=0.1,0.2.")
 @_names("--evaluators", purpose="The models that score the picks.  [default: knn_nb; knn for regression]")
 @click.option("--scoring", metavar="NAME", help="A scikit-learn scorer for the evaluators.")
-@click.option(
-    "-k", "picks", metavar="N", help="Score 1 to N picks; or counts (5,10), all or auto.  [default: 20]"
-)
+@click.option("-k", "picks", metavar="N", help="Score 1 to N picks; or counts (5,10), all or auto.  [default: 20]")
 @click.option("--cv", metavar="N", help="A number of folds, or a test share.  [default: 5]")
 @click.option("--repeats", type=int, metavar="N", help="How many times to draw the splits.")
-@click.option(
-    "--groups", metavar="COLUMN", help="Keep rows that agree on this column on one side of a split."
-)
-@click.option(
-    "--task", type=click.Choice(["auto", "classification", "regression"]), help="The target's kind."
-)
+@click.option("--groups", metavar="COLUMN", help="Keep rows that agree on this column on one side of a split.")
+@click.option("--task", type=click.Choice(["auto", "classification", "regression"]), help="The target's kind.")
 @_names("--drop", purpose="Leave these columns out.")
 @_names("--categorical", purpose="Treat these columns as categories.")
 @click.option("--study", metavar="FILE", help="Run this study config. FILE... is then its folder of data.")

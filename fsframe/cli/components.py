@@ -71,7 +71,5 @@ def _text(records: list[dict[str, Any]]) -> str:
             lines.append(f"  {record['name']:{width}}  {record['summary']} [{record['provider']}{flag}]")
             settings = [f"{name}={json.dumps(value)}" for name, value in record["settings"].items()]
             details = {"settings": settings, "needs": record["needs"], "provides": record["provides"]}
-            lines += [
-                f"  {'':{width}}    {key}: {', '.join(items)}" for key, items in details.items() if items
-            ]
+            lines += [f"  {'':{width}}    {key}: {', '.join(items)}" for key, items in details.items() if items]
     return "\n".join(map(printable, lines[1:]))

@@ -11,10 +11,7 @@ def describe_columns(selection: Selection) -> str:
     kinds = selection.column_kinds
     marked = [repr(name) for name, kind in kinds.items() if kind == "categorical"]
     which = f" ({listing(marked, 5)})" if marked else ""
-    return (
-        f"Task: {selection.task}. "
-        f"Columns: {len(kinds) - len(marked):,} numeric, {len(marked):,} categorical{which}."
-    )
+    return f"Task: {selection.task}. Columns: {len(kinds) - len(marked):,} numeric, {len(marked):,} categorical{which}."
 
 
 def result_table(selection: Selection) -> str:

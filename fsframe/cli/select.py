@@ -20,9 +20,7 @@ def _columns(flag: str, purpose: str) -> Any:
 @click.option("--estimator", metavar="NAME", help="How information is measured.")
 @click.option("--criterion", metavar="NAME", help="How a candidate is scored.")
 @click.option("--search", metavar="NAME", help="Which candidates are tried, and when to stop.")
-@click.option(
-    "--task", type=click.Choice(["auto", "classification", "regression"]), help="The target's kind."
-)
+@click.option("--task", type=click.Choice(["auto", "classification", "regression"]), help="The target's kind.")
 @click.option("--config", "config_file", metavar="FILE", help="A TOML config, or a JSON result to repeat.")
 @click.option("--set", "assignments", metavar="KEY=VALUE", multiple=True, help="A setting: estimator.k=5.")
 @_columns("--drop", "Leave these out.")

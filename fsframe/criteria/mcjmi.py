@@ -1,5 +1,6 @@
 """Maximum conditional and joint mutual information (Mao, Cao, Ping and Li 2019)."""
 
+import itertools
 from typing import Annotated, Literal
 
 import attrs
@@ -28,12 +29,11 @@ class Mcjmi(Jmim):
         f = np.array([each.column for each in similar])
         if self.increment == "separation":
             gains = info.yardstick.sure_gain(f, info.picks)
-            if not gains.any():  # the sample shows no gain, so the summed increment on all rows decides
-                real = [each for each, is_real in zip(similar, info.yardstick.seems_real(f), strict=True) if is_real]
-                near = attrs.evolve(self, increment="sum").ordered(info, _within((real or similar)[:5], 0.1))
-                return [*near, *(each for each in similar if each not in near)]
-            return [similar[i] for i in best(gains, len(f))]
-        gains = info.joint(f, info.picks) if self.increment == "joint" else sum(info.conditional(f, s) for s in info.picks)
+            return [similar[i] for i in best(gains, len(f))] if gains.any() else _without_sure_gain(info, similar)
+        if self.increment == "joint":
+            gains = info.joint(f, info.picks)
+        else:
+            gains = np.sum([info.conditional(f, s) for s in info.picks], axis=0)
         return [similar[i] for i in np.lexsort((f, -rounded(info.relevance(f)), -rounded(gains)))]
 
     def start(self, info: Information) -> Ranking:
@@ -53,8 +53,7 @@ class _SimilaritySet(Ranking):
             return super().leaders(candidates, count)
         # The largest relevance goes first, unless it is within an estimate's noise and a rival's is not.
         ahead = super().leaders(candidates, max(count, self.criterion.max_similar or len(candidates)))
-        is_real = self.info.yardstick.seems_real(np.array([each.column for each in ahead]))
-        return [ahead[i] for i in np.argsort(~is_real, kind="stable")[:count]]
+        return _first(_seeming_real(self.info, ahead), ahead)[:count]
 
     def rank(self, candidates: np.ndarray, count: int) -> list[Leader]:
         settings = self.criterion
@@ -71,3 +70,18 @@ def _within(leaders: list[Leader], tolerance: float | None) -> list[Leader]:
         return leaders
     floor = leaders[0].score - tolerance * abs(leaders[0].score)
     return [each for each in leaders if rounded(each.score) >= rounded(floor)]
+
+
+def _without_sure_gain(info: Information, similar: list[Leader]) -> list[Leader]:
+    """The sample shows no gain, so the summed increment on all rows decides among the closest few."""
+    closest = _within((_seeming_real(info, similar) or similar)[:5], 0.1)
+    return _first(Mcjmi(increment="sum").ordered(info, closest), similar)
+
+
+def _seeming_real(info: Information, leaders: list[Leader]) -> list[Leader]:
+    is_real = info.yardstick.seems_real(np.array([each.column for each in leaders]))
+    return list(itertools.compress(leaders, is_real))
+
+
+def _first(chosen: list[Leader], leaders: list[Leader]) -> list[Leader]:
+    return list(dict.fromkeys([*chosen, *leaders]))

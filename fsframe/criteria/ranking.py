@@ -65,9 +65,7 @@ class Ranking:
     def checked(self, scores: Any, candidates: np.ndarray) -> np.ndarray:
         scores = np.asarray(scores, np.float64)
         if scores.shape != candidates.shape or np.isnan(scores).any():
-            raise InputError(
-                f"The criterion {self.criterion.name!r} must give each candidate one score, never NaN."
-            )
+            raise InputError(f"The criterion {self.criterion.name!r} must give each candidate one score, never NaN.")
         return scores
 
     def term(self, candidates: np.ndarray, pick: int) -> np.ndarray:
@@ -157,9 +155,7 @@ class LazyMinimum(Ranking):
                 return [Leader(int(j), float(self.bound[j])) for j in candidates[leading]]
             places = np.sort(np.concatenate([leading, contenders]))
             batch = (
-                contenders
-                if size >= len(contenders)
-                else contenders[best(self.bound[candidates[contenders]], size)]
+                contenders if size >= len(contenders) else contenders[best(self.bound[candidates[contenders]], size)]
             )
             for pick in picks:
                 behind = candidates[batch]

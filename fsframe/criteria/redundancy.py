@@ -68,6 +68,4 @@ class MifsNd(Mrmr):
 
     def combine(self, info: Information, f: np.ndarray, folded: np.ndarray) -> np.ndarray:
         relevance, redundancy = rounded(info.relevance(f)), rounded(folded)
-        return np.searchsorted(np.sort(relevance), relevance) - np.searchsorted(
-            np.sort(redundancy), redundancy
-        )
+        return np.searchsorted(np.sort(relevance), relevance) - np.searchsorted(np.sort(redundancy), redundancy)

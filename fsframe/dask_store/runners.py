@@ -100,10 +100,7 @@ class ClusterRunner:
         """New homes that even out the blocks. Every step waits for the worker that holds the most."""
         threads = self._client.nthreads()
         slots = [
-            worker
-            for turn in range(max(threads.values(), default=0))
-            for worker in threads
-            if threads[worker] > turn
+            worker for turn in range(max(threads.values(), default=0)) for worker in threads if threads[worker] > turn
         ]
         room = collections.Counter(itertools.islice(itertools.cycle(slots), len(kept)))
         surplus = []

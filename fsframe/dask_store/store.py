@@ -33,8 +33,7 @@ class DaskStore(Store):
         rounds = -(-self.n_rows * len(self.names) // (runner.block_cells * self.threads))
         self.starts = block_starts(len(self.names), self.threads * max(rounds, _BLOCKS_PER_THREAD))
         self.blocks = [
-            columns.block(*ends, shares_chunks=runner.spills)
-            for ends in itertools.pairwise(self.starts.tolist())
+            columns.block(*ends, shares_chunks=runner.spills) for ends in itertools.pairwise(self.starts.tolist())
         ]
         self._recent = functools.lru_cache(_RECENT_COLUMNS)(self._read_column)
 
@@ -75,6 +74,4 @@ class DaskStore(Store):
 def _kept_inputs(calls: Calls) -> list[list[Any]]:
     """What each call should run beside. One that reads raw columns is best placed by the scheduler."""
     handles = [[each for each in arguments if isinstance(each, Handle)] for arguments in calls]
-    return [
-        [each.source for each in own] if all(each.open is Kept.get for each in own) else [] for own in handles
-    ]
+    return [[each.source for each in own] if all(each.open is Kept.get for each in own) else [] for own in handles]

@@ -9,7 +9,6 @@ import numpy as np
 from fsframe.component import Component
 from fsframe.table import Column, Table, Target
 
-
 TARGET = -1  # in place of a column's position, the fit's own target
 NOTHING = -2  # a constant target, for entropies without one
 
@@ -64,9 +63,7 @@ class Estimator(Component):
             probe = probe.extend(column)
         return float(probe.information(self.encode(columns[-1].as_table()), np.zeros(1, np.intp))[0])
 
-    def conditional_information(
-        self, columns: Sequence[Column], target: Column, given: Sequence[Column]
-    ) -> float:
+    def conditional_information(self, columns: Sequence[Column], target: Column, given: Sequence[Column]) -> float:
         """I(columns; target | given), by the chain rule."""
         return self.mutual_information([*given, *columns], target) - self.mutual_information(given, target)
 

@@ -28,9 +28,7 @@ def _weights(class_weight: Any, target: Target) -> np.ndarray:
         sizes = np.bincount(target.values.astype(np.intp))
         return sizes.min() / sizes
     # Keys in a TOML file are text, whatever the labels are.
-    places = {str(label): i for i, label in enumerate(target.classes)} | {
-        c: i for i, c in enumerate(target.classes)
-    }
+    places = {str(label): i for i, label in enumerate(target.classes)} | {c: i for i, c in enumerate(target.classes)}
     weights = np.ones(len(target.classes))
     for label, weight in class_weight.items():
         if label not in places:
@@ -93,9 +91,7 @@ class _MeanProbe(Probe):
     probes: list[Probe]
 
     def _mean(self, question: str, blocks: list[Any], which: np.ndarray) -> np.ndarray:
-        return np.mean(
-            [getattr(p, question)(b, which) for p, b in zip(self.probes, blocks, strict=True)], axis=0
-        )
+        return np.mean([getattr(p, question)(b, which) for p, b in zip(self.probes, blocks, strict=True)], axis=0)
 
     def information(self, block: list[Any], which: np.ndarray) -> np.ndarray:
         return self._mean("information", block, which)

@@ -70,9 +70,7 @@ class Evaluator(Component):
             sides = (split.y_train, split.y_test)
             if split.target.categorical and min(len(np.unique(y)) for y in sides) < len(split.target.classes):
                 return np.nan
-            raise InputError(
-                f"The evaluator {self.name!r} cannot give scoring={self.scoring!r}: {error}"
-            ) from error
+            raise InputError(f"The evaluator {self.name!r} cannot give scoring={self.scoring!r}: {error}") from error
 
 
 def repeatable(model: Any, seed: int | None) -> Any:

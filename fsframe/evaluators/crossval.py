@@ -57,9 +57,7 @@ class CrossValidation:
             self._columns.update({column: table.column(j) for j, column in enumerate(new)})
         jobs = [(split, subset) for subset in subsets for split in self._splits]
         scores = np.array(list(self._map(lambda job: self._evaluator.score(*job), jobs)))
-        return [
-            self._summary(row[np.isfinite(row)]) for row in scores.reshape(len(subsets), len(self._splits))
-        ]
+        return [self._summary(row[np.isfinite(row)]) for row in scores.reshape(len(subsets), len(self._splits))]
 
     def _summary(self, scores: np.ndarray) -> tuple[float, float]:
         if not len(scores):
@@ -67,9 +65,7 @@ class CrossValidation:
                 f"The score of the evaluator {self._evaluator.name!r} is undefined on every fold: each lacks "
                 "a class or has too few rows. Use fewer folds (evaluator.cv) or another evaluator.scoring."
             )
-        return float(scores.mean()), float(scores.std(ddof=1) / np.sqrt(len(scores))) if len(
-            scores
-        ) > 1 else 0.0
+        return float(scores.mean()), float(scores.std(ddof=1) / np.sqrt(len(scores))) if len(scores) > 1 else 0.0
 
 
 @contextlib.contextmanager

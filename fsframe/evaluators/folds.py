@@ -33,15 +33,11 @@ def group_codes(groups: Any, n_rows: int) -> np.ndarray | None:
         return None
     table = as_table(groups if is_frame(groups) else np.asarray(groups).reshape(-1, 1))
     if table.values.shape != (n_rows, 1):
-        raise InputError(
-            f"groups needs one label for each of the {n_rows} rows, but has {table.values.size}."
-        )
+        raise InputError(f"groups needs one label for each of the {n_rows} rows, but has {table.values.size}.")
     return table.column(0).codes()
 
 
-def make_folds(
-    table: Table, target: Target, groups: Any, cv: Any, seed: int | None, repeats: int = 1
-) -> list[Fold]:
+def make_folds(table: Table, target: Target, groups: Any, cv: Any, seed: int | None, repeats: int = 1) -> list[Fold]:
     """(train, test) rows. Both come shuffled, so that a model that minds row order never sees the file's."""
     groups = group_codes(groups, table.n_rows)
     if not isinstance(cv, numbers.Real):
@@ -107,7 +103,5 @@ def _given_folds(cv: Any, target: Target, groups: np.ndarray | None) -> list[Fol
     if not folds or not all(train.size and test.size for train, test in folds):
         raise InputError("cv must give at least one split, each with training rows and test rows.")
     if groups is not None and any(np.isin(groups[test], groups[train]).any() for train, test in folds):
-        raise InputError(
-            "cv puts rows of one group on both sides. Use a number of folds, or a group splitter."
-        )
+        raise InputError("cv puts rows of one group on both sides. Use a number of folds, or a group splitter.")
     return folds

@@ -22,9 +22,7 @@ class ModelEvaluator(Evaluator):
     def __attrs_post_init__(self) -> None:
         super().__attrs_post_init__()
         if isinstance(self.model, type) or not all(hasattr(self.model, m) for m in ("fit", "predict")):
-            raise InputError(
-                f"evaluator.model must be a model object with fit and predict, not {self.model!r}."
-            )
+            raise InputError(f"evaluator.model must be a model object with fit and predict, not {self.model!r}.")
 
     @property
     def needs(self) -> tuple[str, ...]:  # type: ignore[override]

@@ -41,8 +41,7 @@ def interpret(column: pd.Series, decimal: str | None, notes: list[str]) -> pd.Se
     if 2 * strays < filled:
         row = int(np.argmax(stray[codes]))
         mixed = (
-            f"Column {column.name!r} holds numbers, but also {levels[codes[row]]!r} "
-            f"(data row {column.index[row] + 1})"
+            f"Column {column.name!r} holds numbers, but also {levels[codes[row]]!r} (data row {column.index[row] + 1})"
         )
         # A few values such as 0, 1, 2, 3+ lose little as categories. A measurement loses everything.
         if strays <= max(1, filled / 10) and (present & ~stray).sum() > min(10, filled / 2):

@@ -65,9 +65,7 @@ def read_dataset(
     return split(read_source(request), request.label, target, drop, categorical)
 
 
-def split(
-    source: Source, label: str, target: str | None, drop: Iterable[str], categorical: Iterable[str]
-) -> Dataset:
+def split(source: Source, label: str, target: str | None, drop: Iterable[str], categorical: Iterable[str]) -> Dataset:
     every = source.names
     if (target := target or source.target) is None:
         raise InputError(f"Say which column of {label} to predict, with --target: {listing(every, 25)}.")
@@ -118,12 +116,8 @@ def _labelled(
         return data[names], data[target], int(counts.get(True, 0)), int(counts.sum())
     y = _typed(data[[target]], source, marked, notes)[target]
     X = data[names][y.notna()] if y.hasnans else data[names]
-    if odd := [
-        each for each in getattr(y.dtype, "categories", ()) if is_gap(str(each)) and str(each)[0] != "-"
-    ]:
-        notes.append(
-            f"The label {odd[0]!r} counts as a class. Empty those cells if it means a missing label."
-        )
+    if odd := [each for each in getattr(y.dtype, "categories", ()) if is_gap(str(each)) and str(each)[0] != "-"]:
+        notes.append(f"The label {odd[0]!r} counts as a class. Empty those cells if it means a missing label.")
     y = y.dropna()
     return _typed(X, source, marked, notes), y, len(y), len(data)
 

@@ -53,9 +53,7 @@ def find_all(patterns: Iterable[str], names: Sequence[str], what: str) -> list[s
         elif "," in typed:
             found += find_all(filter(None, map(str.strip, typed.split(","))), names, what)
         else:
-            found += [each for each in names if fnmatch.fnmatchcase(each, typed)] or [
-                find(typed, names, what)
-            ]
+            found += [each for each in names if fnmatch.fnmatchcase(each, typed)] or [find(typed, names, what)]
     return list(dict.fromkeys(found))
 
 

@@ -15,9 +15,7 @@ _GAP_WORDS = frozenset(
 
 _UNITS = "$€£¥₹% "
 _PATTERNS = {
-    mark: re.compile(
-        rf"[-+]?(([1-9]\d{{0,2}}([{group} '\u2019]\d{{3}})+|\d+)(\{mark}\d*)?|\{mark}\d+)([eE][-+]?\d+)?"
-    )
+    mark: re.compile(rf"[-+]?(([1-9]\d{{0,2}}([{group} '\u2019]\d{{3}})+|\d+)(\{mark}\d*)?|\{mark}\d+)([eE][-+]?\d+)?")
     for mark, group in (".,", ",.")
 }
 _PLAIN = {

@@ -22,9 +22,7 @@ def read_parquet_lazily(request: Request) -> Source:
     """
     frames, empty = optional("dask.dataframe", "dask"), _frame(_schema(request).empty_table())
     with optional("dask", "dask").config.set({"dataframe.convert-string": False}):
-        frame = frames.from_map(
-            _on_worker, [os.path.abspath(request.path)], meta=empty, enforce_metadata=False
-        )
+        frame = frames.from_map(_on_worker, [os.path.abspath(request.path)], meta=empty, enforce_metadata=False)
     return Source(frame, "Parquet, on the cluster", reread=functools.partial(_exact, request))
 
 

@@ -7,6 +7,7 @@ _NEAR_PEAK = 0.995
 _FALSE_ALARMS = 0.003  # the chance that the best of all columns passes one test by luck
 _NOISE_RUN = 3
 _PATIENCE = 6
+_MARGIN = 4
 _SMALL_SHARE = 1 / 3
 
 
@@ -39,4 +40,6 @@ def walk_until_flat(walk: Walk) -> tuple[int, str]:
             break
     if not informative:
         why = "nothing was informative: no column beat shuffled data"
-    return max(1, walk.forced, min(flat_from, informative)), why
+    # On few rows the curve is rough and peaks early by luck, and a column too many costs less than one too few.
+    generous = round(flat_from * (1 + _MARGIN / len(walk.target.values) ** 0.5))
+    return max(1, walk.forced, min(generous, informative)), why

@@ -39,9 +39,7 @@ class BestAccuracy(Search):
             while True:
                 # Every step up to `goal` is needed whatever it scores, so they can be scored side by side.
                 goal = most if self.patience is None else min(most, best + self.patience)
-                while len(walk.steps) < goal and walk.advance(
-                    reluctant=self.patience is None or not walk.steps
-                ):
+                while len(walk.steps) < goal and walk.advance(reluctant=self.patience is None or not walk.steps):
                     pass
                 sizes = range(scored + 1, len(walk.steps) + 1)
                 if not sizes:

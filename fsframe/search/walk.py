@@ -119,9 +119,5 @@ class Walk:
     def table(self, columns: Any) -> Table:
         """Some columns, dense."""
         chosen = self.info.columns(columns)
-        values = (
-            np.array([column.values for column in chosen]).reshape(len(chosen), len(self.target.values)).T
-        )
-        return Table(
-            values, np.array([c.categorical for c in chosen], bool), [self._names[j] for j in columns]
-        )
+        values = np.array([column.values for column in chosen]).reshape(len(chosen), len(self.target.values)).T
+        return Table(values, np.array([c.categorical for c in chosen], bool), [self._names[j] for j in columns])

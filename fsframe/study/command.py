@@ -37,9 +37,7 @@ class Command:
         if report := options["report"]:
             check_report(report, *files.values(), *filter(None, [options["study"]]))
         target = options["target"] or protocol.target
-        results = protocol.run(
-            {name: self._read(path, target) for name, path in files.items()}, self._changed
-        )
+        results = protocol.run({name: self._read(path, target) for name, path in files.items()}, self._changed)
         self._print(results)
         if output:
             _write_frames(output, results)
@@ -51,19 +49,14 @@ class Command:
     def _protocol(self) -> tuple[Protocol, Mapping[str, str | Path]]:
         options, paths = self.options, self.options["files"]
         if options["study"]:
-            protocol = Protocol.load(options["study"]).narrowed(
-                _list(options["parts"]), _list(options["tables"])
-            )
+            protocol = Protocol.load(options["study"]).narrowed(_list(options["parts"]), _list(options["tables"]))
             return protocol, protocol.files(paths[0])
         stems = [Path(path).name.partition(".")[0] for path in paths]
         files = dict(zip(stems if len(set(stems)) == len(stems) else paths, paths, strict=True))
         return Protocol("Comparison of feature selectors", None, {"": {"tables": list(files)}}), files
 
     def _read(self, path: str | Path, target: str | None) -> tuple[Any, ...]:
-        how = {
-            key: self.options[key]
-            for key in ("drop", "categorical", "encoding", "separator", "decimal", "sheet")
-        }
+        how = {key: self.options[key] for key in ("drop", "categorical", "encoding", "separator", "decimal", "sheet")}
         data = read_dataset(path, target, **how)
         terminal.say(data.summary())
         table = as_table(data.X, data.categorical)
@@ -71,9 +64,7 @@ class Command:
             return table, data.y
         name = find(self.options["groups"], data.source.names, f"column of groups in {data.label}:")
         if name not in data.names or len(data.names) == 1:
-            raise InputError(
-                f"--groups cannot be {name!r}, which is the target, dropped, or the only column."
-            )
+            raise InputError(f"--groups cannot be {name!r}, which is the target, dropped, or the only column.")
         position = data.names.index(name)
         others = [j for j in range(table.n_columns) if j != position]
         return table.take(others), data.y, table.column(position).values
@@ -132,9 +123,7 @@ def _with_scoring(evaluators: Any, scoring: str) -> Any:
 
 
 def _plain(comparison: Comparison) -> dict[str, Any]:
-    frames = {
-        name: json.loads(frame.to_json(orient="records")) for name, frame in comparison.frames().items()
-    }
+    frames = {name: json.loads(frame.to_json(orient="records")) for name, frame in comparison.frames().items()}
     return {"held_out": comparison.held_out, "measure": comparison.measure, **frames}
 
 

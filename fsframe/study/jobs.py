@@ -71,12 +71,8 @@ def _asked(settings: Settings, problem: Problem) -> Settings:
     """One thread, since splits run side by side, and a ranking long enough for every count."""
     changes: dict[str, Any] = {"n_jobs": 1, "verbose": False, "warm_start": False}
     if problem.counts and settings.search.name == "forward" and settings.n_features_to_select == "auto":
-        forced, barred = (
-            len(positions(getattr(settings, s), problem.table.names, s)) for s in ("include", "exclude")
-        )
-        changes["n_features_to_select"] = max(
-            min(problem.counts[-1], problem.table.n_columns - barred), forced, 1
-        )
+        forced, barred = (len(positions(getattr(settings, s), problem.table.names, s)) for s in ("include", "exclude"))
+        changes["n_features_to_select"] = max(min(problem.counts[-1], problem.table.n_columns - barred), forced, 1)
     return attrs.evolve(settings, **changes)
 
 
@@ -122,9 +118,7 @@ def _their_ranking(table: Table, target: Target, selector: Any, seed: int | None
         order, unordered = np.flatnonzero(support), kept
     else:
         order, unordered = np.lexsort((-np.nan_to_num(merit, nan=-np.inf), ~support)), 0
-    return Ranking(
-        order=order.tolist(), kept=kept, unordered=unordered, seconds=seconds, inner_score=None, trace=[]
-    )
+    return Ranking(order=order.tolist(), kept=kept, unordered=unordered, seconds=seconds, inner_score=None, trace=[])
 
 
 def _numbers(column: Column) -> np.ndarray:

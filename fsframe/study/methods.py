@@ -74,9 +74,7 @@ def _how(spec: Any, shared: Mapping[str, Any]) -> Any:
             return spec.settings()
         if isinstance(spec, Settings) or (hasattr(spec, "fit") and hasattr(spec, "get_support")):
             return spec
-    raise InputError(
-        f"A method is a criterion's name, a config, a Selector or a scikit-learn selector, not {spec!r}."
-    )
+    raise InputError(f"A method is a criterion's name, a config, a Selector or a scikit-learn selector, not {spec!r}.")
 
 
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -104,9 +102,7 @@ def _swept(methods: list[Method], sweep: Any) -> list[Method]:
     key, values = next(iter(sweep.items())) if isinstance(sweep, Mapping) and len(sweep) == 1 else ("", ())
     values = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else []
     if not values:
-        raise InputError(
-            f'sweep takes one setting and its values, such as {{"delta": [0.1, 0.2]}}: {sweep!r}.'
-        )
+        raise InputError(f'sweep takes one setting and its values, such as {{"delta": [0.1, 0.2]}}: {sweep!r}.')
     values = list(dict.fromkeys(value.item() if hasattr(value, "item") else value for value in values))
     key, variants, offered = str(key).replace("__", "."), [], []
     for method in methods:

@@ -23,9 +23,7 @@ def scores(comparison: Comparison, table: str | None = None, evaluator: str | No
     for number, (method, rows) in enumerate(methods := curves.groupby("method", sort=False)):
         line = axes.plot(rows["picks"], rows["score"], label=_text(method), **_style(number, len(rows)))[0]
         band = (rows["score"] - rows["std"], rows["score"] + rows["std"])
-        axes.fill_between(
-            rows["picks"], *band, color=line.get_color(), alpha=min(0.15, 0.4 / len(methods)), lw=0
-        )
+        axes.fill_between(rows["picks"], *band, color=line.get_color(), alpha=min(0.15, 0.4 / len(methods)), lw=0)
     axes.xaxis.get_major_locator().set_params(integer=True)
     return _finish_scores(figure, axes, comparison, curves, "number of picks")
 
@@ -85,9 +83,7 @@ def redundancy(X: Any, y: Any, columns: Sequence[Any], categorical: Any = None) 
     for i, j in itertools.combinations(range(picked.n_columns), 2):
         values[j, i + 1] = _information(picked.column(i), picked.column(j))
     names = list(picked.names)
-    return _heat_map(
-        pd.DataFrame(values[:, :-1], names, ["(target)", *names[:-1]]), "mutual information, nats"
-    )
+    return _heat_map(pd.DataFrame(values[:, :-1], names, ["(target)", *names[:-1]]), "mutual information, nats")
 
 
 def _information(one: Column, other: Column) -> float:
@@ -97,15 +93,11 @@ def _information(one: Column, other: Column) -> float:
     one, other = one.take(rows), other.take(rows)
     if not len(other.values) or not (levels := int((codes := other.codes()).max())):
         return 0.0
-    target = Target(
-        codes.astype(np.float64), other.categorical, tuple(range((levels + 1) * other.categorical))
-    )
+    target = Target(codes.astype(np.float64), other.categorical, tuple(range((levels + 1) * other.categorical)))
     return max(mutual_information(one.as_table(), target), 0.0)
 
 
-def _rows(
-    comparison: Comparison, frame: pd.DataFrame, table: str | None, evaluator: str | None
-) -> pd.DataFrame:
+def _rows(comparison: Comparison, frame: pd.DataFrame, table: str | None, evaluator: str | None) -> pd.DataFrame:
     frame = frame[frame["table"] == comparison.outcome(table).problem.name]
     if "evaluator" not in frame:
         return frame
@@ -150,9 +142,7 @@ def _heat_map(frame: pd.DataFrame, meaning: str, top: float | None = None) -> An
     figure, axes = _figure(max(1.5 + 0.2 * len(frame), 4.0))
     image = axes.imshow(frame.to_numpy(), cmap="Blues", vmin=0, vmax=top, aspect="auto", interpolation="none")
     _names(axes.set_yticks, range(len(frame)), frame.index)
-    _names(
-        axes.set_xticks, range(frame.shape[1]), frame.columns, rotation=45, ha="right", rotation_mode="anchor"
-    )
+    _names(axes.set_xticks, range(frame.shape[1]), frame.columns, rotation=45, ha="right", rotation_mode="anchor")
     figure.colorbar(image, label=meaning)
     return figure
 

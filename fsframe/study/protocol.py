@@ -61,9 +61,7 @@ class Protocol:
         for name in (name for part in self.parts.values() for name in part["tables"]):
             matches = [path for path in Path(folder).iterdir() if f"{path.name}.".startswith(f"{name}.")]
             if len(matches) != 1:
-                raise InputError(
-                    f"The study needs one file {name}.* in {folder}, but there are {len(matches)}."
-                )
+                raise InputError(f"The study needs one file {name}.* in {folder}, but there are {len(matches)}.")
             found[name] = matches[0]
         return found
 

@@ -62,9 +62,7 @@ class Comparison:
         return text if self.held_out else f"{text}\n{NOT_HELD_OUT}"
 
 
-def tabulate(
-    outcomes: Sequence[Outcome], methods: Sequence[Method], held_out: bool, swept: str | None
-) -> Comparison:
+def tabulate(outcomes: Sequence[Outcome], methods: Sequence[Method], held_out: bool, swept: str | None) -> Comparison:
     def frame(records: Callable[[Outcome], Iterable[Record]], *empty: str) -> pd.DataFrame:
         rows = [{"table": each.problem.name, **record} for each in outcomes for record in records(each)]
         return pd.DataFrame(rows, columns=None if rows else list(empty))
@@ -96,14 +94,10 @@ def _spread(frame: pd.DataFrame, keys: list[str], column: str) -> pd.DataFrame:
     return frame.groupby(keys, sort=False)[column].agg(score="mean", std="std").reset_index()
 
 
-def _summary(
-    curves: pd.DataFrame, fits: pd.DataFrame, stability: pd.DataFrame, widths: dict[str, int]
-) -> pd.DataFrame:
+def _summary(curves: pd.DataFrame, fits: pd.DataFrame, stability: pd.DataFrame, widths: dict[str, int]) -> pd.DataFrame:
     # Rounded and sorted stably, so that the fewest picks win among equal scores.
     ordered = curves.dropna(subset="score").sort_values("score", key=lambda s: -s.round(12), kind="stable")
-    best = ordered.drop_duplicates(_KEYS).rename(
-        columns={"score": "best", "std": "best_std", "picks": "best_picks"}
-    )
+    best = ordered.drop_duplicates(_KEYS).rename(columns={"score": "best", "std": "best_std", "picks": "best_picks"})
     best["best_share"] = best["best_picks"] / best["table"].map(widths)
     kept = fits.groupby(_KEYS, sort=False).agg(
         kept=("kept", "mean"),

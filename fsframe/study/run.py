@@ -104,11 +104,7 @@ class _Study:
         for outcome, method in itertools.product(outcomes, self.methods):
             problem = outcome.problem
             splits = range(len(problem.folds)) if self.design.held_out else [None]
-            how = (
-                attrs.evolve(method.how, n_jobs=1, verbose=False)
-                if isinstance(method.how, Settings)
-                else method.how
-            )
+            how = attrs.evolve(method.how, n_jobs=1, verbose=False) if isinstance(method.how, Settings) else method.how
             longest = problem.counts and problem.counts[-1]
             keys = [self.store.key(problem, split, "rank", how, longest, seed) for split in splits]
             rankings = outcome.rankings[method.label] = [self.store.load(key) for key in keys]
@@ -141,9 +137,7 @@ class _Study:
                 known.update(zip(missing, values, strict=True))
                 self.store.save(key, list(known.items()))
 
-    def _run(
-        self, function: Callable[..., Any], pending: Sequence[Job], what: str
-    ) -> Iterator[tuple[int, Any]]:
+    def _run(self, function: Callable[..., Any], pending: Sequence[Job], what: str) -> Iterator[tuple[int, Any]]:
         with progress.bar(len(pending), what, self.verbose and bool(pending)) as bar:
             for result in self.workers.run(function, pending):
                 yield result

@@ -78,9 +78,7 @@ def describe(thing: Any) -> Any:
     if isinstance(thing, Mapping):
         return describe(sorted(thing.items(), key=lambda item: repr(item[0])))
     if isinstance(thing, list | tuple | set | frozenset):
-        return [
-            describe(each) for each in (thing if isinstance(thing, list | tuple) else sorted(thing, key=repr))
-        ]
+        return [describe(each) for each in (thing if isinstance(thing, list | tuple) else sorted(thing, key=repr))]
     return [_source(thing), _digest(cloudpickle.dumps(thing))]
 
 

@@ -33,11 +33,7 @@ def is_dask(X: Any) -> bool:
 
 
 def is_frame(X: Any) -> bool:
-    return (
-        is_pandas_dataframe(X)
-        or nw.dependencies.is_into_dataframe(X)
-        or _is_a(X, "dask.dataframe", "DataFrame")
-    )
+    return is_pandas_dataframe(X) or nw.dependencies.is_into_dataframe(X) or _is_a(X, "dask.dataframe", "DataFrame")
 
 
 def with_known_chunks(X: Any) -> Any:

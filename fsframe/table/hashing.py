@@ -23,9 +23,7 @@ def _add_dense(bits: np.ndarray, first_column: int, hashes: np.ndarray) -> None:
 
 
 @kernel
-def _add_sparse(
-    bits: np.ndarray, rows: np.ndarray, starts: np.ndarray, first_column: int, hashes: np.ndarray
-) -> None:
+def _add_sparse(bits: np.ndarray, rows: np.ndarray, starts: np.ndarray, first_column: int, hashes: np.ndarray) -> None:
     for j in range(len(starts) - 1):
         for cell in range(starts[j], starts[j + 1]):
             hashes[rows[cell]] += _cell_hash(bits[cell], first_column + j)

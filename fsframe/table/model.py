@@ -97,13 +97,9 @@ class Table:
 
     def column(self, position: int) -> Column:
         values = self.values[:, position : position + 1]
-        return Column(
-            as_floats((values.toarray() if self.sparse else values).T)[0], bool(self.categorical[position])
-        )
+        return Column(as_floats((values.toarray() if self.sparse else values).T)[0], bool(self.categorical[position]))
 
-    def chunks(
-        self, columns: np.ndarray | None = None, cells: int = 1 << 17
-    ) -> Iterator[tuple[Any, np.ndarray]]:
+    def chunks(self, columns: np.ndarray | None = None, cells: int = 1 << 17) -> Iterator[tuple[Any, np.ndarray]]:
         """A few columns at a time, small enough to stay in cache: which they are, and their float64 values
         with one column per row. The values may be a view of the user's array."""
         width = max(1, cells // self.n_rows)
@@ -136,9 +132,7 @@ def positions(spec: Any, names: Sequence[str], setting: str) -> np.ndarray:
         items.sort(key=str)
     if items and all(isinstance(item, bool | np.bool_) for item in items):
         if len(items) != len(names):
-            raise InputError(
-                f"The mask in {setting} has {len(items)} entries, but X has {len(names)} columns."
-            )
+            raise InputError(f"The mask in {setting} has {len(items)} entries, but X has {len(names)} columns.")
         return np.flatnonzero(items)
     by_name = {name: j for j, name in enumerate(names)} if any(isinstance(i, str) for i in items) else {}
     found = []

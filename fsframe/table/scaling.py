@@ -26,9 +26,7 @@ def min_ranks(columns: np.ndarray, out: np.ndarray | None = None) -> tuple[np.nd
     is_sorted = np.empty(len(columns), bool)
     _rank_in_order(columns, keys.view(np.int64), row_bits, ranks, is_sorted)
     for j in np.flatnonzero(~is_sorted):  # its values differ in those last bits
-        _rank_in_order(
-            columns[j : j + 1], np.argsort(columns[j : j + 1]), row_bits, ranks[j : j + 1], is_sorted
-        )
+        _rank_in_order(columns[j : j + 1], np.argsort(columns[j : j + 1]), row_bits, ranks[j : j + 1], is_sorted)
     return ranks, observed
 
 

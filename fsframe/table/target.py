@@ -42,21 +42,15 @@ def as_target(y: Any, n_rows: int, task: str = "auto") -> Target:
     codes = column.codes()
     distinct = int(codes.max()) + 1
     if distinct < 2:
-        raise InputError(
-            f"y has only one class or value in its {n_rows} sample(s), so nothing can predict it."
-        )
+        raise InputError(f"y has only one class or value in its {n_rows} sample(s), so nothing can predict it.")
     dtype = None if isinstance(labels, np.ndarray) else labels.dtype
     has_levels = column.categorical or dtype in (nw.Categorical, nw.Enum)
     if task == "regression" and column.categorical and not isinstance(labels[0], bool | np.bool_):
         raise InputError('task="regression" needs a numeric y, but y holds text or categories.')
-    if task == "regression" or (
-        task == "auto" and not has_levels and not _looks_like_classes(values, distinct)
-    ):
+    if task == "regression" or (task == "auto" and not has_levels and not _looks_like_classes(values, distinct)):
         return Target(values, False)
     if distinct == n_rows:
-        raise InputError(
-            f"Each of y's {n_rows} rows is a class of its own. Is y an identifier or a quantity?"
-        )
+        raise InputError(f"Each of y's {n_rows} rows is a class of its own. Is y an identifier or a quantity?")
     example = np.empty(distinct, np.intp)
     example[codes] = np.arange(n_rows)
     chosen = labels[example]

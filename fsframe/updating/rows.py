@@ -18,7 +18,9 @@ _SPARE = 1.25  # room to grow, so that a small batch does not copy the whole tab
 def _stacked(parts: list[Any]) -> Any:
     first = parts[0]
     if any(type(part) is not type(first) and not (is_sparse(first) and is_sparse(part)) for part in parts):
-        raise InputError(f"Every batch must be a {type(first).__name__}, as the first was, not a {type(parts[-1]).__name__}.")
+        raise InputError(
+            f"Every batch must be a {type(first).__name__}, as the first was, not a {type(parts[-1]).__name__}."
+        )
     if is_sparse(first):
         import scipy.sparse
 

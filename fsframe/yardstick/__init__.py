@@ -30,7 +30,9 @@ class Yardstick:
         self._info, sample = info, _sample(info)
         rows = sample if info.rows is None else info.rows[sample]
         target = info.target.take(sample)
-        self._scorer = Scorer(Separation(), info.store, rows, target, lambda j: info.column(j).take(sample), info.kept("yardstick"))
+        self._scorer = Scorer(
+            Separation(), info.store, rows, target, lambda j: info.column(j).take(sample), info.kept("yardstick")
+        )
 
     def separation(self, columns: Sequence[int]) -> float:
         """Of a set: 0 by chance, and 1 when each row's nearest neighbours share its target."""
@@ -58,8 +60,8 @@ class Yardstick:
         if alone > bar(false_alarms, len(self._info.store.names)):
             return True
         trends, n_real = self._trends
-        least = bar(false_alarms if n_real < 2 else 3 * false_alarms, len(trends), n_real)
-        return max(alone, trends[f]) > least or self._scorer.ask("surprise", (TARGET, *given), f) > least
+        least = bar(false_alarms * min(max(1, n_real), 15), len(trends), n_real)
+        return bool(max(alone, trends[f]) > least or self._scorer.ask("surprise", (TARGET, *given), f) > least)
 
     @functools.cached_property
     def _trends(self) -> tuple[np.ndarray, int]:
@@ -86,7 +88,9 @@ def _sample(info: "Information") -> np.ndarray:
     wanted = np.maximum(wanted * min(1, MOST_ROWS / wanted.sum()), MOST_ROWS // (12 * len(sizes)) + 1)
     quotas = np.minimum(sizes, np.rint(wanted).astype(np.intp))
     starts = np.cumsum(sizes) - sizes
-    places = np.concatenate([s + rng.choice(n, q, replace=False) for s, n, q in zip(starts, sizes, quotas, strict=True)])
+    places = np.concatenate(
+        [s + rng.choice(n, q, replace=False) for s, n, q in zip(starts, sizes, quotas, strict=True)]
+    )
     if len(places) > 1.2 * MOST_ROWS:  # more classes than the sample can hold
         places = places[:MOST_ROWS]
     return order[np.sort(places)]

@@ -31,10 +31,10 @@ def trend_scores(ranks: np.ndarray, target: np.ndarray, is_classes: bool) -> np.
         starts = np.flatnonzero(np.diff(target, prepend=-np.inf))
         explained = (np.add.reduceat(centred, starts, axis=1) ** 2 / np.diff(starts, append=len(target))).sum(axis=1)
     else:
-        starts, along = np.zeros(2), target - target.mean()
+        along = target - target.mean()
         explained = (centred * along).sum(axis=1) ** 2 / max((along**2).sum(), 1e-9)
     share = np.minimum(explained / np.maximum((centred**2).sum(axis=1), 1e-9), 1 - 1e-9)
-    freedom = max(1, len(starts) - 1)
+    freedom = max(1, len(starts) - 1) if is_classes else 1
     return _normal_score(-max(1, len(target) - 2 - freedom / 2) * np.log1p(-share), freedom)
 
 

@@ -37,31 +37,29 @@ class WeightedDependency(Dependency):
     name = "weighted_dependency"
 
     def view(self, info: Information) -> Information:
-        if info.store.remote:
-            raise InputError("weighted_dependency needs the whole table in one process, so not Dask input. Use dependency.")
+        _check_size(len(info.target.values), len(info.store.names))  # before any column is gathered
         scale = info.estimator.settings()["scale"]
         columns = info.columns(range(len(info.store.names)))
         columns = [c if c.categorical else Column(c.scaled(scale), False) for c in columns]
         weights = _weights(columns, info.target.values + 1)
-        values = np.array(
-            [c.values * (1 if c.categorical else w) for c, w in zip(columns, weights, strict=True)]
-        )
+        values = np.array([c.values * (1 if c.categorical else w) for c, w in zip(columns, weights, strict=True)])
         as_given = evolve(info.estimator, {"join": "ball", "scale": "none"})
         return info.through(as_given, Table(values.T, np.array([c.categorical for c in columns])))
 
 
+def _check_size(n_rows: int, width: int) -> None:
+    if n_rows * width > _MOST_CELLS:
+        raise InputError(
+            f"weighted_dependency fits least squares on at most {_MOST_CELLS:,} cells, and this table needs "
+            f"{n_rows:,} rows by {width:,} columns, text being one-hot. Use dependency instead."
+        )
+
+
 def _weights(columns: list[Column], class_numbers: np.ndarray) -> np.ndarray:
     """|w| / mean |w|. Text and gaps are one-hot, and a text column's w is the mean over its levels."""
-    width = sum(c.codes().max() + 1 if c.categorical else 1 for c in columns)
-    if width * len(class_numbers) > _MOST_CELLS:
-        raise InputError(
-            f"weighted_dependency fits least squares on at most {_MOST_CELLS:,} cells, and this table has "
-            f"{len(class_numbers):,} rows by {width:,} columns once text is one-hot. Use dependency instead."
-        )
+    _check_size(len(class_numbers), sum(c.codes().max() + 1 if c.categorical else 1 for c in columns))
     own = [
-        c.codes()[:, None] == np.arange(c.codes().max() + 1)
-        if c.categorical
-        else np.nan_to_num(c.values)[:, None]
+        c.codes()[:, None] == np.arange(c.codes().max() + 1) if c.categorical else np.nan_to_num(c.values)[:, None]
         for c in columns
     ]
     gaps = [np.isnan(c.values)[:, None] for c in columns if not c.categorical and np.isnan(c.values).any()]

@@ -110,16 +110,12 @@ def _approximate(
                         )
                         for j in range(size):
                             apart = simd.absolute(values - candidates[f, np.uint64(first + j)])
-                            least = simd.minimum(
-                                least, simd.maximum(apart, simd.load(shared, (j, 0), _LANES))
-                            )
+                            least = simd.minimum(least, simd.maximum(apart, simd.load(shared, (j, 0), _LANES)))
                         simd.store(nearest, (f, 0, 0), least)
                 for f in range(len(candidates)):
                     least = simd.load(nearest, (f, 0, 0), _LANES)
                     if other != own:
-                        simd.store(
-                            nearest, (f, 1, 0), simd.minimum(least, simd.load(nearest, (f, 1, 0), _LANES))
-                        )
+                        simd.store(nearest, (f, 1, 0), simd.minimum(least, simd.load(nearest, (f, 1, 0), _LANES)))
                     total = simd.load(upper, (f, other, 0), _LANES)
                     simd.store(upper, (f, other, 0), total + simd.where(is_row, one - least, 0))
             for f in range(len(candidates)):

@@ -119,9 +119,7 @@ class Binner:
         levels = np.where(is_wide, 0, counts[:p] + 1 + (facts[kernels.GAPS, :p] > 0))
         return Tiles(codes, width, levels, int(levels.max())), is_wide
 
-    def _edges(
-        self, table: Table, facts: np.ndarray, most: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _edges(self, table: Table, facts: np.ndarray, most: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Edges for the columns that fit a tile, sorting only those that need it."""
         p, bins = table.n_columns, self.count(table.n_rows)
         low, high, fraction = facts[:3, :p]

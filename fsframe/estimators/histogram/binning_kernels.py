@@ -44,9 +44,7 @@ def describe(lines: Array, across: bool, facts: Array) -> None:
                         simd.load(facts, (GAPS, j), LANES),
                     )
                     for line in range(first, min(first + 8, len(lines))):
-                        low, high, fraction, gaps = _with_values(
-                            low, high, fraction, gaps, _read(lines, line, j)
-                        )
+                        low, high, fraction, gaps = _with_values(low, high, fraction, gaps, _read(lines, line, j))
                     simd.store(facts, (LOW, j), low)
                     simd.store(facts, (HIGH, j), high)
                     simd.store(facts, (FRACTION, j), fraction)
@@ -103,11 +101,7 @@ def write_codes(
                     simd.prefetch(lines, (min(row + 12, n - 1), start + 16))
                     values = _read(lines, row, start)
                     gap = simd.load(counts, start, LANES) + 1
-                    code = (
-                        _own_code(values)
-                        if is_direct
-                        else simd.where(simd.equal(values, values), gap * 0, gap)
-                    )
+                    code = _own_code(values) if is_direct else simd.where(simd.equal(values, values), gap * 0, gap)
                     for edge in range(most):
                         code = simd.where(values >= simd.load(edges, (edge, start), LANES), code + 1, code)
                     simd.store(codes, j * n + row * width + start - j, code)
@@ -121,9 +115,7 @@ def write_codes(
                 for start in range(0, size, LANES):
                     values = _read(lines, j, first + start)
                     code = (
-                        _own_code(values)
-                        if is_direct
-                        else simd.where(simd.equal(values, values), zero, counts[j] + 1)
+                        _own_code(values) if is_direct else simd.where(simd.equal(values, values), zero, counts[j] + 1)
                     )
                     for edge in range(counts[j]):
                         code = simd.where(values >= edges[edge, j], code + 1, code)
@@ -260,6 +252,4 @@ def runs_of_sorted(
         for i in range(len(stored)):
             while level < len(own) and stored[i] >= own[level]:
                 level += 1
-            levels[starts[j] + i] = (
-                len(own) + 1 if i >= len(observed) else -1 if level == zero_level else level
-            )
+            levels[starts[j] + i] = len(own) + 1 if i >= len(observed) else -1 if level == zero_level else level

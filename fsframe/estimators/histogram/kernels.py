@@ -4,6 +4,8 @@ With n the rows of a (level, group, class) cell and m those of its (level, group
 sum n log n, and sum [m log m + sum n excess(class, m)]. The table itself is never stored.
 """
 
+from typing import Any
+
 import numpy as np
 
 from fsframe import simd
@@ -18,7 +20,7 @@ _FEW_ROWS = 24
 
 
 @inline
-def _excess(excess: Excess, label: int, m: int, n_rows: int) -> float:
+def _excess(excess: Excess, label: int, m: Any, n_rows: int) -> float:
     if m < excess.limits[label]:
         return excess.table[np.uint64(excess.starts[label] + m)]
     return excess.slopes[label] * (n_rows - m) / (max(m, 1) * float(n_rows))
@@ -27,9 +29,7 @@ def _excess(excess: Excess, label: int, m: int, n_rows: int) -> float:
 @inline
 def _add(counts: Array, slot: int, level: int, tally: Array, is_first: bool) -> None:
     wide = simd.convert(tally, np.uint32)
-    simd.store(
-        counts, (slot, level, 0), wide if is_first else wide + simd.load(counts, (slot, level, 0), TILE)
-    )
+    simd.store(counts, (slot, level, 0), wide if is_first else wide + simd.load(counts, (slot, level, 0), TILE))
 
 
 @inline
@@ -246,7 +246,7 @@ def table_sums(counts: Array, n_log_n: Array, excess: Excess, sums: Array) -> No
         table, lane, of_cells, of_bins = counts[column // TILE], np.uint64(column % TILE), 0.0, 0.0
         for group in range(np.uint64(len(table))):
             for level in range(np.uint64(table.shape[2])):
-                m = 0
+                m = np.int64(0)
                 for label in range(table.shape[1]):
                     m += np.int64(table[group, label, level, lane])
                 for label in range(table.shape[1] if m else 0):

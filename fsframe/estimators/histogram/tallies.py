@@ -1,5 +1,7 @@
 """Joint counts that are kept, so that added rows are the only ones counted."""
 
+from typing import Any
+
 import attrs
 import numpy as np
 
@@ -41,14 +43,14 @@ class HistogramTallies(Tallies):
         self.asked: set[tuple[int, ...]] = set()
 
     @classmethod
-    def of(cls, table: Table, target: Target, bins: object, correction: bool) -> "HistogramTallies | None":
+    def of(cls, table: Table, target: Target, bins: Any, correction: bool) -> "HistogramTallies | None":
         """None where the bins would move with new rows, or the joint tables would be too large."""
         if table.sparse or not target.categorical or not (table.categorical.all() or isinstance(bins, tuple)):
             return None
         floors = np.full((_MOST_LEVELS, table.n_columns + binning_kernels.LANES), np.nan)
         for j in range(table.n_columns):
             column = table.column(j)
-            own = np.unique(column.values) if column.categorical else np.append(-np.inf, bins)  # type: ignore[arg-type]
+            own = np.unique(column.values) if column.categorical else np.append(-np.inf, bins)
             is_shifted = table.values.dtype.kind in "iu" and abs(int(table.values[0, j])) >= EXACT_LIMIT // 2
             if len(own) > _MOST_LEVELS or is_shifted:
                 return None

@@ -233,9 +233,7 @@ def information(
                         )
                         sweep(points, dims, tile, among, lines, strip, lanes, mode, slack)
                         if counts_apart:
-                            sweep(
-                                points, dims - 1, tile, everyone, lines, strip, lanes, zero + COUNT_ALL, slack
-                            )
+                            sweep(points, dims - 1, tile, everyone, lines, strip, lanes, zero + COUNT_ALL, slack)
                         elif bisects:
                             for lane in range(width):
                                 radius, at = float(lanes[RADIUS, lane]), float(points[Y, tile + lane])
@@ -243,9 +241,7 @@ def information(
                                 if has_table:
                                     inside, within = count_by_table(below[1], at, radius)
                                 elif dims > is_ksg:
-                                    inside, within = count_on_line(
-                                        lines[LINE], zero, n_rows, at, radius, slack
-                                    )
+                                    inside, within = count_on_line(lines[LINE], zero, n_rows, at, radius, slack)
                                 lanes[INSIDE, lane], lanes[WITHIN, lane] = inside, within
                         if is_ksg:
                             begin = sizes[0] * label

@@ -23,9 +23,7 @@ def span(values: Array, start: int, stop: int, low: float, high: float) -> tuple
 
 
 @helper
-def count_on_line(
-    line: Array, start: int, stop: int, at: float, radius: float, slack: float
-) -> tuple[int, int]:
+def count_on_line(line: Array, start: int, stop: int, at: float, radius: float, slack: float) -> tuple[int, int]:
     """How many sorted values lie strictly inside a radius, and how many within it."""
     low, high = span(line, start, stop, at - radius - slack, at + radius + slack)
     if radius <= slack:

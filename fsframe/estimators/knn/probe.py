@@ -151,9 +151,7 @@ class KnnProbe(Probe):
         out[~as_classes] = self._estimate(block, which[~as_classes])
         for i in np.flatnonzero(as_classes):  # Ross's estimate, with the categories as the classes
             labels = Column(self._joint(block.ranks[which[i]]), True).codes()
-            out[i] = KnnProbe(self.k, self.scale, labels, None)._estimate(
-                self._target_block, np.zeros(1, np.intp)
-            )[0]
+            out[i] = KnnProbe(self.k, self.scale, labels, None)._estimate(self._target_block, np.zeros(1, np.intp))[0]
         return out
 
     @functools.cached_property

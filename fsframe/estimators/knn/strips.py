@@ -40,9 +40,7 @@ def sort_by(order: Array, ranks: Array, ends: Array, out: Array) -> None:
 
 
 @helper
-def merge(
-    work: Array, lines: Array, facts: Array, sizes: Array, start: int, stop: int
-) -> tuple[int, int, int]:
+def merge(work: Array, lines: Array, facts: Array, sizes: Array, start: int, stop: int) -> tuple[int, int, int]:
     """Merge a segment's equal rows and number its labels. Returns the counts of rows, points and labels."""
     n_rows, n_points, n_labels = 0, 0, 0
     last_value, last_cell, copies = np.nan, -1, 0

@@ -30,9 +30,7 @@ from fsframe.jit import helper, inline
 def _distance(points: Array, dims: int, tile: int, x: Array, y: Array, j: int) -> Array:
     distance = simd.maximum(simd.absolute(y - points[Y, j]), simd.absolute(x - points[X, j]))
     for row in range(X + 1, Y + dims):
-        distance = simd.maximum(
-            distance, simd.absolute(simd.load(points, (row, tile), LANES) - points[row, j])
-        )
+        distance = simd.maximum(distance, simd.absolute(simd.load(points, (row, tile), LANES) - points[row, j]))
     return distance
 
 
@@ -92,9 +90,7 @@ def _count(
 
 
 @inline
-def _count_joint(
-    points: Array, dims: int, tile: int, start: int, stop: int, lanes: Array, slack: float
-) -> None:
+def _count_joint(points: Array, dims: int, tile: int, start: int, stop: int, lanes: Array, slack: float) -> None:
     """The same for a numeric target, the last coordinate: in all means by the columns alone, and for the label
     means jointly. Also the rows within jointly and strictly inside by the columns, or by the target."""
     x, y = simd.load(points, (X, tile), LANES), simd.load(points, (Y, tile), LANES)
@@ -106,9 +102,7 @@ def _count_joint(
             distance = _distance(points, dims - 1, tile, x, y, j)
         else:
             distance = simd.absolute(y - points[Y, j]) * (dims - 1)
-        apart = simd.where(
-            simd.equal(label, points[KIND, j]), simd.absolute(target - points[Y + dims - 1, j]), np.inf
-        )
+        apart = simd.where(simd.equal(label, points[KIND, j]), simd.absolute(target - points[Y + dims - 1, j]), np.inf)
         weight = simd.full_like(x, points[WEIGHT, j])
         strictly, weakly = simd.where(distance < below, weight, 0), simd.where(distance <= above, weight, 0)
         inside, within = inside + strictly, within + weakly

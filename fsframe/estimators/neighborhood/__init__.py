@@ -54,16 +54,16 @@ class Neighborhood(Estimator):
     def mutual_information(self, columns: Sequence[Column], target: Column) -> float:
         return self.probe(target).information_of(self.relation(columns))
 
-    def conditional_information(
-        self, columns: Sequence[Column], target: Column, given: Sequence[Column]
-    ) -> float:
+    def conditional_information(self, columns: Sequence[Column], target: Column, given: Sequence[Column]) -> float:
         sets = [given, columns] if self.join == "intersection" else [[*given, *columns]]
         probe = self.probe(target)
         return probe.information_of(self.relation(*sets)) - probe.information_of(self.relation(given))
 
     def tallies(self, table: Table, target: Target) -> Tallies | None:
         is_steady = self.scale in ("minmax", "none") or table.categorical.all()  # ranks and spreads move
-        return NeighborhoodTallies(self, table, target) if is_steady and target.categorical and not table.sparse else None
+        return (
+            NeighborhoodTallies(self, table, target) if is_steady and target.categorical and not table.sparse else None
+        )
 
     @property
     def merges_copies(self) -> bool:

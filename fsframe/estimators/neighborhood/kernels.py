@@ -83,9 +83,7 @@ def ball_counts(
 
 
 @kernel
-def line_counts(
-    candidates: Array, orders: Array, groups: Array, labels: Array, tally: Array, counts: Array
-) -> None:
+def line_counts(candidates: Array, orders: Array, groups: Array, labels: Array, tally: Array, counts: Array) -> None:
     """The same where only the candidate is numeric: a window slides along rows sorted by group and value."""
     for f in range(len(orders)):
         order, values, n = orders[f], candidates[f], orders.shape[1]

@@ -28,9 +28,7 @@ class TargetBalls:
         alone = Relation.of_nothing(n, 1).joined(values)
         sizes = alone.sizes()[0]
         labels = alone.groups if alone.axis is None else None
-        return cls(
-            values, labels, -np.log(sizes / n).mean(), chance.excess(sizes, n, True) if correction else None
-        )
+        return cls(values, labels, -np.log(sizes / n).mean(), chance.excess(sizes, n, True) if correction else None)
 
     def information(self, counts: np.ndarray) -> np.ndarray:
         """mean[log(a / m) - g(c, m)], with rows on the last axis."""

@@ -22,9 +22,7 @@ def coordinates(table: Table, delta: float, scale: str) -> np.ndarray:
     for which, columns in table.chunks(np.flatnonzero(~table.categorical)):
         values = scaled(columns, scale) / unit
         gaps = np.isnan(values)
-        out[which] = np.where(
-            gaps, values.min(axis=1, where=~gaps, initial=0, keepdims=True) - _APART, values
-        )
+        out[which] = np.where(gaps, values.min(axis=1, where=~gaps, initial=0, keepdims=True) - _APART, values)
     return out
 
 
@@ -55,11 +53,7 @@ class Relation:
             return attrs.evolve(self, groups=groups)
         balls = (*self.balls[:-1], (*self.balls[-1], values))
         axes = [values] if self.axis is None else [self.axis, values]
-        axis = (
-            min(axes, key=lambda each: int(np.diff(_layout(groups, each)[2][0]).sum()))
-            if len(axes) > 1
-            else values
-        )
+        axis = min(axes, key=lambda each: int(np.diff(_layout(groups, each)[2][0]).sum())) if len(axes) > 1 else values
         return Relation(self.norm, groups, balls, axis)
 
     def with_ball(self, columns: Sequence[np.ndarray] = ()) -> "Relation":
@@ -89,7 +83,11 @@ class Relation:
         order, places, sweeps = _layout(self.groups, np.zeros(n) if self.axis is None else self.axis, n_earlier)
         balls = [(self.groups * _APART,), *self.balls] if self.groups.any() else self.balls
         given = np.array([values for ball in balls for values in ball]).reshape(-1, n).take(order, axis=1)
-        ends, target, candidates = np.cumsum([len(ball) for ball in balls]), target[order], candidates.take(order, axis=1)
+        ends, target, candidates = (
+            np.cumsum([len(ball) for ball in balls]),
+            target[order],
+            candidates.take(order, axis=1),
+        )
         near, reaches = np.empty(kernels.BATCH, np.uint64), simd.aligned((kernels.BATCH, 2 * kernels.LANES), np.float64)
         counts = np.zeros((2, *candidates.shape), np.int32)
         for windows in sweeps:
@@ -110,7 +108,9 @@ class Relation:
         return self.counts(nothing, target, labels)[:, 0]
 
 
-def _layout(groups: np.ndarray, axis: np.ndarray, n_earlier: int = 0) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
+def _layout(
+    groups: np.ndarray, axis: np.ndarray, n_earlier: int = 0
+) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
     """The rows in sorted tiles, each row's place there, and for each tile the spans that hold its neighbours.
 
     The first `n_earlier` rows have tiles of their own, and are not measured against one another.

@@ -15,7 +15,9 @@ _MOST_COUNTS = 1 << 27
 def _ranges(values: np.ndarray, categorical: np.ndarray) -> np.ndarray:
     numbers = values[:, ~categorical].astype(np.float64)
     finite = np.isfinite(numbers)
-    return np.array([numbers.min(axis=0, where=finite, initial=np.inf), numbers.max(axis=0, where=finite, initial=-np.inf)])
+    return np.array(
+        [numbers.min(axis=0, where=finite, initial=np.inf), numbers.max(axis=0, where=finite, initial=-np.inf)]
+    )
 
 
 class NeighborhoodTallies(Tallies):
@@ -45,7 +47,9 @@ class NeighborhoodTallies(Tallies):
             self.probes[key] = self._probe(key[:-1]).joined(self.block[key[-1]])
         return self.probes[key]
 
-    def ask(self, question: str, key: tuple[int, ...], columns: np.ndarray, run: Callable[..., Any]) -> np.ndarray | None:
+    def ask(
+        self, question: str, key: tuple[int, ...], columns: np.ndarray, run: Callable[..., Any]
+    ) -> np.ndarray | None:
         self.room -= 2 * self.n_rows * len(columns)
         if key[0] != TARGET or self.room < 0:
             return None
