@@ -35,7 +35,7 @@ class Information:
     ) -> None:
         self.memory = memory
         self.target, self.picks = target.take(rows), list[int]()
-        self.store, self.rows, self._all_targets = store, rows, target
+        self.store, self.rows, self.whole_target = store, rows, target
         self.weighted_sizes = None if class_weight is None else thinned_sizes(class_weight, self.target)
         if self.weighted_sizes is not None:
             estimator = Reweighted(estimator, thinned_samples(self.weighted_sizes, self.target, self.row_hashes()))
@@ -53,7 +53,7 @@ class Information:
         return self.memory.of(part) if self.memory else None
 
     def row_hashes(self) -> np.ndarray:
-        return whole_row_hashes(self.store, self._all_targets)[slice(None) if self.rows is None else self.rows]
+        return whole_row_hashes(self.store, self.whole_target)[slice(None) if self.rows is None else self.rows]
 
     @functools.cached_property
     def yardstick(self) -> Yardstick:
@@ -101,7 +101,7 @@ class Information:
     def through(self, measure: Estimator, table: Table | None = None) -> "Information":
         """The same picks under another measure, for a criterion that brings its own, or its own table."""
         if table is None:
-            other = Information(measure, self.store, self._all_targets, self.rows)
+            other = Information(measure, self.store, self.whole_target, self.rows)
         else:
             other = Information(measure, LocalStore(table, self.store.local_threads), self.target)
         other.picks = self.picks

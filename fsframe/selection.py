@@ -73,7 +73,7 @@ def _select(store: Store, target: Target, settings: Settings, groups: Any, memor
             settings,
             limit,
             allowed,
-            groups if groups is None or rows is None else groups[rows],
+            groups,
             progress,
         )
         walk.force(include)

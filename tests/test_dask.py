@@ -153,8 +153,9 @@ def test_only_what_was_encoded_is_kept(client):
 
     class Watched(Jmi):
         def term(self, info, f, s):
-            in_memory = [key for keys in client.has_what().values() for key in keys]
-            sizes.append(sum(client.nbytes(in_memory).values()))
+            sizes.append(
+                client.run_on_scheduler(lambda dask_scheduler: sum(w.nbytes for w in dask_scheduler.workers.values()))
+            )
             return super().term(info, f, s)
 
     Selector("histogram", Watched(), n_features_to_select=3).fit(X, X[:, 0] > 0)

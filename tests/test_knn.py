@@ -24,6 +24,14 @@ def test_long_tables_with_many_strips_match_too(kinds):
     assert tables.estimate(Knn(), columns, (labels, True)) == pytest.approx(reference.ross(columns, labels), abs=1e-3)
 
 
+def test_one_large_class_among_many_tiny_ones():
+    rng = np.random.default_rng(0)
+    labels = np.maximum(0, np.arange(-1200, 1200) // 2)
+    columns = [tables.column("smooth", labels % 2, rng) for _ in range(2)]
+    found = tables.estimate(Knn(), columns, (labels, True))
+    assert found == pytest.approx(reference.ross(columns, labels), abs=1e-3)
+
+
 def test_numeric_targets_match_ksg_under_jitter():
     for seed in range(80):
         columns, labels, rng = tables.problem(seed, most_rows=250)

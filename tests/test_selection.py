@@ -160,3 +160,31 @@ def test_results_hold_after_a_fork_without_a_cache_and_on_plain_instructions(tmp
     plain = subprocess.run(command, capture_output=True, text=True, check=True, cwd=tmp_path, env=os.environ | bare)
     assert plain.stdout == usual.stdout
     assert "'x0'" in usual.stdout
+
+
+@pytest.mark.filterwarnings("ignore:Each of these classes")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("seed", range(6))
+def test_tiny_and_degenerate_tables_give_finite_results(seed):
+    rng = np.random.default_rng(seed)
+    for _ in range(60):
+        rows, is_classes = int(rng.choice([3, 4, 5, 8, 17, 33, 65])), rng.random() < 0.6
+        y = np.append([0, 0, 1], rng.integers(0, rng.choice([2, 30]), rows - 3))
+        columns = [tables.column(kind, y, rng) for kind in rng.choice(tables.KINDS, rng.integers(1, 7))]
+        X = np.column_stack([c[0] for c in columns])
+        X[rng.random(X.shape) < 0.05] = rng.choice([np.inf, -np.inf, 1e308, -1e308, 0])
+        scale, criterion = str(rng.choice(["rank", "minmax", "std"])), str(rng.choice(registry.names("criterion")))
+        estimator = [
+            {"name": "knn", "scale": scale, "k": int(rng.choice([1, 3, 20]))},
+            {"name": "histogram", "bins": int(rng.choice([2, 40])), "binning": str(rng.choice(["width", "quantile"]))},
+            {"name": "neighborhood", "scale": scale},
+        ][2 if registry.build("criterion", criterion).needs else rng.integers(3)]
+        fitted = Selector(
+            estimator,
+            criterion if is_classes else "mcjmi",
+            n_features_to_select=[X.shape[1], "auto"][rng.integers(2)],
+            categorical=[c[1] for c in columns],
+            task="classification" if is_classes else "regression",
+        ).fit(scipy.sparse.csr_array(X) if rng.random() < 0.2 else X, y)
+        assert np.isfinite([*fitted.scores_, *fitted.relevance_]).all()
+        assert len(set(fitted.selected_)) == len(fitted.selected_) > 0

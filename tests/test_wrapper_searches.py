@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from fsframe import InputError
+from fsframe import InputError, Selector
 from fsframe.selection import select
 from fsframe.settings import Settings
 
@@ -123,3 +123,18 @@ def test_a_row_number_is_not_kept_for_its_accuracy(search):
     y = np.repeat([0, 1], 50)
     X = pd.DataFrame({"row": np.arange(100), "weak": y + np.random.default_rng(0).normal(size=100)})
     assert list(fit(X, y, {"name": search, "patience": None}).names) == ["weak"]
+
+
+def test_given_folds_keep_their_meaning_when_copied_rows_are_merged(mixed):
+    X, y = mixed
+    rows = np.repeat(np.arange(len(y)), 2)
+
+    def accuracies(X, y):
+        half = len(y) // 2
+        evaluator = {"name": "naive_bayes", "cv": [(np.arange(half), np.arange(half, len(y)))]}
+        return [
+            step.accuracy
+            for step in Selector(search={"name": "best_accuracy", "evaluator": evaluator}).fit(X, y).trace_
+        ]
+
+    assert accuracies(X.iloc[rows], y.iloc[rows]) == accuracies(X, y)

@@ -21,11 +21,11 @@ _TINY_CLASS = 10  # rows; no class is thinned below this
 
 
 def _weights(class_weight: Any, target: Target) -> np.ndarray:
-    """The weight of a row of each class, the largest being 1."""
+    """The weight of a row of each class."""
     if not target.categorical:
         raise InputError("class_weight needs classes, but the task is regression.")
     if not isinstance(class_weight, Mapping):
-        sizes = np.bincount(target.values.astype(np.intp))
+        sizes = np.bincount(target.codes())
         return sizes.min() / sizes
     # Keys in a TOML file are text, whatever the labels are.
     places = {str(label): i for i, label in enumerate(target.classes)} | {c: i for i, c in enumerate(target.classes)}
@@ -36,7 +36,7 @@ def _weights(class_weight: Any, target: Target) -> np.ndarray:
         if not isinstance(weight, numbers.Real) or not 0 < float(weight) < np.inf:
             raise InputError(f"class_weight[{label!r}] must be a number above 0, not {weight!r}.")
         weights[places[label]] = weight
-    return weights / weights.max()
+    return weights[np.unique(target.values).astype(np.intp)]  # a training split may lack a class
 
 
 def thinned_sizes(class_weight: Any, target: Target) -> np.ndarray:

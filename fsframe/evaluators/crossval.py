@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import numbers
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,7 @@ import numpy as np
 
 from fsframe.errors import InputError
 from fsframe.evaluators.base import Evaluator
-from fsframe.evaluators.folds import SORTING_COLUMNS, make_folds
+from fsframe.evaluators.folds import SORTING_COLUMNS, Fold, given_folds, group_codes, make_folds
 from fsframe.evaluators.split import Split
 from fsframe.table import Column
 
@@ -31,16 +32,29 @@ def one_native_thread() -> Any:
     return _libraries().limit(limits=1)
 
 
+def _folds(walk: "Walk", cv: Any) -> list[Fold]:
+    info = walk.info
+    if isinstance(cv, numbers.Real):
+        # The leading columns put the rows in an order of their own without the whole table being read.
+        leading = walk.picks + [leader.column for leader in walk.leaders(SORTING_COLUMNS)]
+        return make_folds(walk.table(leading), walk.target, walk.groups, cv, walk.random_state)
+    # The user's folds speak of the user's rows, of which copies may have been left out since.
+    folds = given_folds(cv, info.whole_target, group_codes(walk.whole_groups, info.store.n_rows))
+    if (rows := info.rows) is None:
+        return folds
+    return [(np.flatnonzero(np.isin(rows, train)), np.flatnonzero(np.isin(rows, test))) for train, test in folds]
+
+
 class CrossValidation:
     def __init__(self, evaluator: Evaluator, walk: "Walk", pool: ThreadPoolExecutor | None) -> None:
         self._evaluator, self._walk, self._map = evaluator, walk, pool.map if pool else map
         self._columns: dict[int, Column] = {}
         kept = walk.info.kept(f"scores of {evaluator!r}")
         self._known: dict[tuple[int, ...], tuple[float, float]] = {} if kept is None else kept
-        # The leading columns put the rows in an order of their own without the whole table being read.
-        leading = walk.picks + [leader.column for leader in walk.leaders(SORTING_COLUMNS)]
-        folds = make_folds(walk.table(leading), walk.target, walk.groups, evaluator.cv, walk.random_state)
-        self._splits = [Split(self._columns.__getitem__, walk.target, *f, walk.random_state) for f in folds]
+        folds = _folds(walk, evaluator.cv)
+        self._splits = [
+            Split(self._columns.__getitem__, walk.target, *f, walk.random_state) for f in folds if all(map(len, f))
+        ]
         if (cap := evaluator.max_rows) and any(split.capped(cap) is not split for split in self._splits):
             walk.notes.append(f"The evaluator used a sample of {cap} rows per fold (evaluator.max_rows).")
 

@@ -41,7 +41,7 @@ def make_folds(table: Table, target: Target, groups: Any, cv: Any, seed: int | N
     """(train, test) rows. Both come shuffled, so that a model that minds row order never sees the file's."""
     groups = group_codes(groups, table.n_rows)
     if not isinstance(cv, numbers.Real):
-        return _given_folds(cv, target, groups)
+        return given_folds(cv, target, groups)
     rng, by_content, folds = np.random.default_rng(seed), _content_order(table, target), []
     for _ in range(repeats):
         rows = rng.permutation(by_content)
@@ -93,7 +93,7 @@ def _dealing_order(target: Target, groups: np.ndarray | None) -> np.ndarray:
     return np.argsort(np.lexsort((first, -np.round(np.log2(sizes)), mix)))[groups]
 
 
-def _given_folds(cv: Any, target: Target, groups: np.ndarray | None) -> list[Fold]:
+def given_folds(cv: Any, target: Target, groups: np.ndarray | None) -> list[Fold]:
     rows = np.arange(len(target.values))
     try:
         pairs: Iterable[Any] = cv.split(rows[:, None], target.values, groups) if hasattr(cv, "split") else cv

@@ -30,7 +30,8 @@ class Walk:
         groups: Any,
         bar: Any,
     ) -> None:
-        self.info, self.limit, self.groups, self._bar = info, limit, groups, bar
+        self.info, self.limit, self.whole_groups, self._bar = info, limit, groups, bar
+        self.groups = groups if groups is None or info.rows is None else groups[info.rows]
         self.target, self.picks, self.threads = info.target, info.picks, info.store.local_threads
         self.random_state = settings.random_state
         self.available, self.forced = len(allowed), 0

@@ -192,7 +192,8 @@ def information(
             for local in range(n_labels):
                 crowd += work[SIZE, local] ** 2 / n_rows
             if dims > 1 and n_rows > 0:  # tiles come out about square
-                n_strips = max(1, int(math.sqrt(crowd * n_points / n_rows / LANES)))
+                n_strips = int(math.sqrt(crowd * n_points / n_rows / LANES))
+                n_strips = max(1, min(n_strips, n_points // (n_labels + 2)))  # each label has an offset per strip
             if n_labels < n_rows:
                 deal(work, lines, facts, coordinates, points, 1 - is_numeric, n_points, n_labels, n_strips)
             everyone = offsets[: n_strips + 1]
