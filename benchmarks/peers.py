@@ -26,9 +26,9 @@ def histogram(report):
     report.section("Histogram against praznik, 20 picks", "table", *PRAZNIK)
     main = []
     for shape in [(50_000, 1000), (2000, 5000), (100, 20_000)]:
-        for kind in ("codes", "smooth"):
-            X, y = table(*shape, kind)
-            factors = [kind == "codes"] * shape[1] + [True]
+        for kind in ("int32", "int64", "float64"):
+            X, y = table(*shape, "smooth" if kind == "float64" else "codes")
+            X, factors = X.astype(kind), [kind != "float64"] * shape[1] + [True]
             theirs, cells = praznik.run(X, y, factors, list(PRAZNIK.values()), 20, runs=3), []
             for name, peer in PRAZNIK.items():
                 ours = seconds(lambda X=X, y=y, name=name: fit(X, y, TEXTBOOK, name, copy_threshold=None))
@@ -37,7 +37,7 @@ def histogram(report):
                 cells.append(
                     f"{duration(ours)}, {report.ratio(f'{name} {shape} {kind}', ratio, 2 if is_main else 1.5)}"
                 )
-            report.row(f"{shape[0]:,} x {shape[1]:,} {'floats' if kind == 'smooth' else kind}", *cells)
+            report.row(f"{shape[0]:,} x {shape[1]:,} {'floats' if kind == 'float64' else f'{kind} codes'}", *cells)
     print("\nGeometric mean of jmi, jmim and mrmr:", report.ratio("geometric mean", gmean(main), 6))
 
 

@@ -197,3 +197,11 @@ def test_the_manual(page, mixed):
             for line in code.splitlines():
                 command, _, saved = line.removeprefix("fsframe ").partition(" > ")
                 Path(saved or "printed.txt").write_text(run(command).stdout, "utf-8")
+
+
+def test_every_clean_file_runs(data_folder):
+    for name, facts in json.loads((data_folder / "datasets.json").read_text()).items():
+        if "raw" not in name:
+            found = result(f"{shlex.quote(str(data_folder / name))} --target {facts['target']} -k 3")
+            read = found["task"], found["rows"], len(found["column_kinds"]), len(found["selected"])
+            assert read == (facts["task"], facts["rows"], facts["features"], 3), name

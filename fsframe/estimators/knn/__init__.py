@@ -6,7 +6,8 @@ import attrs
 
 from fsframe.errors import InputError
 from fsframe.estimators.base import Estimator, Probe
-from fsframe.estimators.knn.probe import KnnProbe, Ranked
+from fsframe.estimators.knn.layout import Ranked
+from fsframe.estimators.knn.probe import KnnProbe, ranked
 from fsframe.table import Column, Table
 from fsframe.validation import Range
 
@@ -24,7 +25,7 @@ class Knn(Estimator):
     merge_copies: bool = True
 
     def encode(self, table: Table) -> Ranked:
-        return Ranked.of(table, self.scale)
+        return ranked(table, self.scale)
 
     def probe(self, target: Column) -> Probe:
         return KnnProbe.of(target, int(self.k), self.scale)

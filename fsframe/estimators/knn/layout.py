@@ -1,5 +1,7 @@
 """Where things lie in the arrays that the knn kernels share."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 LANES = 16
@@ -17,3 +19,36 @@ INSIDE, WITHIN, SAME_INSIDE, SAME_WITHIN, BY_COLUMNS, BY_TARGET, RADIUS, NEAREST
 KEY, ENDS, ORDER, SPARE, MEMBER, COPIES, SLOT, OFFSETS, LOCAL, PRESENT, SIZE, WORK_ROWS = range(12)
 # Rows of `lines`.
 VALUE, LINE, LOW, HIGH = range(4)
+
+
+class Ranked(NamedTuple):
+    """A block of columns as min-ranks, which sort in one pass. Other scales keep each rank's value too."""
+
+    ranks: Array
+    observed: Array  # how many values each column has; its gaps take that rank
+    categorical: Array
+    values: Array
+
+
+class Sorted(NamedTuple):
+    """A probe's rows, sorted by the set's categories and gaps, then by its numbers, then by the target."""
+
+    rows: Array  # their positions in the table
+    facts: Array
+    coordinates: Array  # the set's numbers, a numeric target, and two columns of zeros for absent ones
+    groups: Array  # min-ranks of the set's categories and gaps; empty if there is one group
+    sizes: Array  # of the labels: classes, or a numeric target's values and gaps
+    counted: int  # the rows whose label has another
+    target_line: Array  # a numeric target, sorted; empty for classes
+    k: int
+    slack: float  # distances this close are equal
+    psi: Array
+
+
+class Scratch(NamedTuple):
+    work: Array
+    lines: Array
+    points: Array
+    lanes: Array
+    memo: Array
+    below: Array  # counting tables for the target and the candidate; empty unless the scale is ranks

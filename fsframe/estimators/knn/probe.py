@@ -8,6 +8,7 @@ import numpy as np
 from fsframe import simd
 from fsframe.estimators.base import Probe
 from fsframe.estimators.knn import kernels, layout, strips
+from fsframe.estimators.knn.layout import Ranked, Scratch, Sorted
 from fsframe.table import Column, Table
 from fsframe.table.scaling import min_ranks, scaled
 
@@ -20,25 +21,15 @@ def _float_type(n_rows: int, scale: str) -> np.dtype:
     return np.dtype("float32" if scale == "rank" and n_rows <= 2**21 else "float64")
 
 
-@attrs.frozen(eq=False)
-class Ranked:
-    """A block of columns as min-ranks, which sort in one pass. Other scales keep each rank's value too."""
-
-    ranks: np.ndarray
-    observed: np.ndarray
-    categorical: np.ndarray
-    values: np.ndarray
-
-    @classmethod
-    def of(cls, table: Table, scale: str) -> "Ranked":
-        shape = table.n_columns, table.n_rows
-        ranks, observed = np.empty(shape, np.int32), np.empty(table.n_columns, np.int64)
-        values = np.empty((0, 0) if scale == "rank" else shape)
-        for where, columns in table.chunks():
-            observed[where] = min_ranks(columns, ranks[where])[1]
-            if scale != "rank":
-                np.put_along_axis(values[where], ranks[where], scaled(columns, scale), axis=1)
-        return cls(ranks, observed, table.categorical.copy(), values)
+def ranked(table: Table, scale: str) -> Ranked:
+    shape = table.n_columns, table.n_rows
+    ranks, observed = np.empty(shape, np.int32), np.empty(table.n_columns, np.int64)
+    values = np.empty((0, 0) if scale == "rank" else shape)
+    for where, columns in table.chunks():
+        observed[where] = min_ranks(columns, ranks[where])[1]
+        if scale != "rank":
+            np.put_along_axis(values[where], ranks[where], scaled(columns, scale), axis=1)
+    return Ranked(ranks, observed, table.categorical.copy(), values)
 
 
 @attrs.frozen(eq=False)
@@ -73,61 +64,70 @@ def _psi(n: int) -> np.ndarray:
     return np.concatenate([[0.0, 0.0], np.cumsum(1 / np.arange(1, n + 2))]) - np.euler_gamma
 
 
-class KnnProbe(Probe):
-    """The rows, sorted by the set's categories and gaps, then by its numbers, then by the target.
+def _in_order(
+    k: int, scale: str, labels: np.ndarray, axes: list[_Axis], is_ksg: bool, groups: np.ndarray | None
+) -> Sorted:
+    n, sizes = len(labels), np.bincount(labels)
+    keys = [*([] if groups is None else [groups]), *(axis.ranks for axis in axes), _ranks_of_codes(labels)]
+    rows, spare, ends = np.arange(n, dtype=np.int32), np.empty(n, np.int32), np.empty(n, np.int32)
+    for key in reversed(keys):
+        strips.sort_by(rows, key, ends, spare)
+        rows, spare = spare, rows
+    differs = np.zeros(n, bool)
+    for key in keys:
+        in_order = key.take(rows)
+        differs[1:] |= in_order[1:] != in_order[:-1]
+    sorted_groups = np.empty(0, np.int32) if groups is None else groups.take(rows)
+    facts = np.zeros((n, layout.RANK + 2), np.int32)
+    facts[:, layout.CELL], facts[:, layout.LABEL] = np.cumsum(differs), labels.take(rows)
+    facts[:, layout.GROUP] = 0 if groups is None else sorted_groups
+    coordinates = np.zeros((n, len(axes) + 2), _float_type(n, scale))
+    for dim, axis in enumerate(axes):
+        coordinates[:, dim] = axis.values.take(rows)
+        if dim < 2:
+            facts[:, layout.RANK + dim] = axis.doubled_mid_ranks.take(rows)
+    line = np.zeros(n + layout.LANES if is_ksg else 0, coordinates.dtype)
+    if is_ksg:
+        line[: sizes[0]] = np.sort(axes[-1].values[labels == 0])
+    counted, slack = int(sizes[sizes > 1].sum()), 0.0 if scale == "rank" else _ROUNDING
+    return Sorted(rows, facts, coordinates, sorted_groups, sizes, counted, line, k, slack, _psi(n))
 
-    `labels` are the classes. For a numeric target they tell its gaps from its values, and the target is
-    the last of the `axes`. `groups` are min-ranks of the set's categories and gaps taken jointly.
+
+def _scratch(probe: Sorted) -> Scratch:
+    (n, width), dtype = probe.coordinates.shape, probe.coordinates.dtype
+    # An odd multiple of 16, so that the rows of an array fall into different cache sets.
+    room = (n + n // 4 + 2 * layout.LANES) // 32 * 32 + 48
+    work = np.empty((layout.WORK_ROWS, room), np.int32)
+    work[layout.LOCAL, : len(probe.sizes)] = -1
+    return Scratch(
+        work,
+        lines=np.zeros((4, room), dtype),
+        points=np.zeros((layout.Y + width, n // 16 * 32 + 80), dtype),
+        lanes=simd.aligned((layout.NEAREST + max(4, probe.k + 1), layout.LANES), dtype),
+        memo=np.zeros((layout.MEMO, 5)),
+        below=np.empty((2, 0 if probe.slack else 2 * n + 1), np.int32),
+    )
+
+
+@attrs.frozen(eq=False, slots=False)
+class KnnProbe(Probe):
+    """`labels` are the classes, or tell a numeric target's gaps from its values.
+
+    `groups` are min-ranks of the set's categories and gaps taken jointly.
     """
 
-    def __init__(
-        self,
-        k: int,
-        scale: str,
-        labels: np.ndarray,
-        target: _Axis | None,
-        given: tuple[_Axis, ...] = (),
-        groups: np.ndarray | None = None,
-    ) -> None:
-        self.k, self.scale, self.labels, self.target, self.given, self.groups = (
-            k,
-            scale,
-            labels,
-            target,
-            given,
-            groups,
-        )
-        n = len(labels)
-        dtype = _float_type(n, scale)
-        axes = [*given, target] if target else list(given)
-        keys = [
-            *([] if groups is None else [groups]),
-            *(axis.ranks for axis in axes),
-            _ranks_of_codes(labels),
-        ]
-        rows, spare, ends = np.arange(n, dtype=np.int32), np.empty(n, np.int32), np.empty(n, np.int32)
-        for key in reversed(keys):
-            strips.sort_by(rows, key, ends, spare)
-            rows, spare = spare, rows
-        differs = np.zeros(n, bool)
-        for key in keys:
-            in_order = key.take(rows)
-            differs[1:] |= in_order[1:] != in_order[:-1]
-        self.rows = rows
-        self.sizes = np.bincount(labels)
-        self.sorted_groups = np.empty(0, np.int32) if groups is None else groups.take(rows)
-        self.facts = np.zeros((n, layout.RANK + 2), np.int32)
-        self.facts[:, layout.CELL] = np.cumsum(differs)
-        self.facts[:, layout.LABEL] = labels.take(rows)
-        self.facts[:, layout.GROUP] = 0 if groups is None else self.sorted_groups
-        self.coordinates = np.zeros((n, len(axes) + 2), dtype)  # two of zeros stand in for absent axes
-        for dim, axis in enumerate(axes):
-            self.coordinates[:, dim] = axis.values.take(rows)
-            if dim < 2:
-                self.facts[:, layout.RANK + dim] = axis.doubled_mid_ranks.take(rows)
-        self.target_line = np.zeros(n + layout.LANES if target else 0, dtype)
-        if target:
-            self.target_line[: self.sizes[0]] = np.sort(target.values[labels == 0])
+    k: int
+    scale: str
+    labels: np.ndarray
+    target: _Axis | None
+    given: tuple[_Axis, ...] = ()
+    groups: np.ndarray | None = None
+    _sorted: Sorted = attrs.field(init=False)
+
+    @_sorted.default
+    def _sort(self) -> Sorted:
+        axes = [*self.given, self.target] if self.target else list(self.given)
+        return _in_order(self.k, self.scale, self.labels, axes, self.target is not None, self.groups)
 
     @classmethod
     def of(cls, target: Column, k: int, scale: str) -> "KnnProbe":
@@ -157,37 +157,10 @@ class KnnProbe(Probe):
     @functools.cached_property
     def _target_block(self) -> Ranked:
         assert self.target
-        values = np.empty((0, 0)) if self.scale == "rank" else self.target_line[None, : len(self.rows)]
-        return Ranked(self.target.ranks[None], self.sizes[:1], np.zeros(1, bool), values)
+        values = np.empty((0, 0)) if self.scale == "rank" else self._sorted.target_line[None]
+        return Ranked(self.target.ranks[None], self._sorted.sizes[:1], np.zeros(1, bool), values)
 
     def _estimate(self, block: Ranked, which: np.ndarray) -> np.ndarray:
-        n, dtype = len(self.rows), self.coordinates.dtype
-        # An odd multiple of 16, so that the rows of a scratch array fall into different cache sets.
-        room = (n + n // 4 + 2 * layout.LANES) // 32 * 32 + 48
-        work = np.empty((layout.WORK_ROWS, room), np.int32)
-        work[layout.LOCAL, : len(self.sizes)] = -1
         out = np.empty(len(which))
-        kernels.information(
-            block.ranks,
-            block.observed,
-            block.categorical,
-            block.values,
-            which,
-            self.rows,
-            self.facts,
-            self.coordinates,
-            self.sorted_groups,
-            self.sizes,
-            self.target_line,
-            self.k,
-            0.0 if self.scale == "rank" else _ROUNDING,
-            _psi(n),
-            work,
-            np.zeros((4, room), dtype),
-            np.zeros((layout.Y + self.coordinates.shape[1], n // 16 * 32 + 80), dtype),
-            simd.aligned((layout.NEAREST + max(4, self.k + 1), layout.LANES), dtype),
-            np.zeros((layout.MEMO, 5)),
-            np.empty((2, 2 * n + 1 if self.scale == "rank" else 0), np.int32),
-            out,
-        )
+        kernels.information(block, which, self._sorted, _scratch(self._sorted), out)
         return out

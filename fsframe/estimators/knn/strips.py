@@ -1,5 +1,7 @@
 """Merges a segment's equal rows into weighted points, and deals these into strips."""
 
+import math
+
 import numpy as np
 
 from fsframe.estimators.knn.layout import (
@@ -8,6 +10,7 @@ from fsframe.estimators.knn.layout import (
     HIGH,
     KIND,
     LABEL,
+    LANES,
     LINE,
     LOCAL,
     LOW,
@@ -25,7 +28,7 @@ from fsframe.estimators.knn.layout import (
     X,
     Y,
 )
-from fsframe.jit import helper, kernel
+from fsframe.jit import helper, inline, kernel
 
 
 @kernel
@@ -61,6 +64,15 @@ def merge(work: Array, lines: Array, facts: Array, sizes: Array, start: int, sto
         work[MEMBER, point], work[COPIES, point], lines[LINE, np.uint64(n_rows)] = i, copies, value
         last_value, last_cell, n_rows = value, facts[row, CELL], n_rows + 1
     return n_rows, n_points, n_labels
+
+
+@inline
+def count_strips(work: Array, n_rows: int, n_points: int, n_labels: int) -> int:
+    """So many that a typical row's tile comes out about square, and each label has room for an offset in each."""
+    crowd = 0.0
+    for local in range(n_labels):
+        crowd += n_points * (work[SIZE, local] / n_rows) ** 2
+    return max(1, min(int(math.sqrt(crowd / LANES)), n_points // (n_labels + 2)))
 
 
 @helper
