@@ -114,7 +114,7 @@ class Scorer:
             # A whole set only grows, so its shorter forms are not asked again.
             shorter = self._probes.pop(key[:size]) if size > 2 else self._probes[key[:size]]
             self._probes[key[: size + 1]] = self.store.keep(_extend, [(shorter, self._handle(key[size]))])[0]
-        while len(self._probes) > max(4, _PROBE_BUDGET_ROWS // self.n_rows):
+        while len(self._probes) > max(3, _PROBE_BUDGET_ROWS // self.n_rows):
             self._probes.popitem(last=False)
         return self._probes[key]
 

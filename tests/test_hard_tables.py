@@ -200,3 +200,9 @@ def test_balanced_weights_give_the_information_of_equal_classes(fit, rng):
     assert fitted.relevance_[-1] == pytest.approx(np.log(2) + 0.2 * np.log(0.2) + 0.8 * np.log(0.8), abs=0.05)
     assert fitted.relevance_[:-2].mean() == pytest.approx(0, abs=0.005)
     assert fit(X, y, 2, class_weight={True: 3, "False": 3}).relevance_ == pytest.approx(fit(X, y, 2).relevance_)
+
+
+def test_a_long_table_still_shows_an_interaction_with_a_later_pick(fit, rng):
+    X, y = table(rng, 6000, shifts=[1.5, 0.4], noise=80)
+    X["partner"] = np.abs(X["noise0"]) * np.where((X["real1"] > 0.2) ^ y ^ (rng.random(len(y)) < 0.1), 1, -1)
+    assert "partner" in fit(X.drop(columns="noise0"), y, 3).selected_names_

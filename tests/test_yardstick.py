@@ -26,7 +26,7 @@ def separation_by_row(columns, target, size, spread, power):
 
 @pytest.mark.parametrize("seed", range(40))
 def test_separation_and_gains_follow_the_formula(seed):
-    given, labels, rng = tables.problem(seed, most_columns=5)
+    given, labels, rng = tables.problem(seed, most_columns=5 if seed % 4 else 30)
     target = tables.column("rounded", labels, rng) if seed % 2 else (labels * 1.0, True)
     candidate, size = tables.column(rng.choice(tables.KINDS), labels, rng), len(given)
     probe = Separation().probe(Column(*target))

@@ -1,5 +1,6 @@
 """The command line. Commands import NumPy and pandas only when they run, so that help is quick."""
 
+import gc
 import importlib
 from collections.abc import Sequence
 from typing import Any
@@ -55,5 +56,10 @@ def cli() -> None:
     """
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
-    cli.main(arguments, prog_name="fsframe")
+def main() -> None:
+    # Importing the numerical libraries, and tearing them down, spends a fifth of a short run collecting nothing.
+    gc.set_threshold(100_000)
+    try:
+        cli(prog_name="fsframe")
+    finally:
+        gc.freeze()

@@ -11,6 +11,8 @@ from fsframe.criteria.ranking import Leader, Ranking, best, lazy_minimum, rounde
 from fsframe.information import Information
 from fsframe.validation import Range
 
+_FEW = 5
+
 
 @attrs.frozen
 class Mcjmi(Jmim):
@@ -47,9 +49,10 @@ class _SimilaritySet(Ranking):
     def __init__(self, criterion: Mcjmi, info: Information) -> None:
         super().__init__(criterion, info)
         self.jmim = lazy_minimum(criterion, info)
+        self.is_guided = criterion.increment == "separation" and criterion.max_similar != 1
 
     def leaders(self, candidates: np.ndarray, count: int) -> list[Leader]:
-        if self.info.picks or self.criterion.increment != "separation" or self.criterion.max_similar == 1:
+        if self.info.picks or not self.is_guided:
             return super().leaders(candidates, count)
         # The largest relevance goes first, unless it is within an estimate's noise and a rival's is not.
         ahead = super().leaders(candidates, max(count, self.criterion.max_similar or len(candidates)))
@@ -57,6 +60,10 @@ class _SimilaritySet(Ranking):
 
     def rank(self, candidates: np.ndarray, count: int) -> list[Leader]:
         settings = self.criterion
+        if self.is_guided:  # ordering noise exactly would take most of the time, and gain nothing
+            is_worth = self.info.yardstick.worth_estimating(candidates)
+            is_worth[: max(count, _FEW)] = True
+            candidates = candidates[is_worth]
         most = settings.max_similar or len(candidates)
         by_jmim = self.jmim.rank(candidates, max(count, most))
         similar = _within(by_jmim[:most], settings.tolerance)
@@ -74,7 +81,7 @@ def _within(leaders: list[Leader], tolerance: float | None) -> list[Leader]:
 
 def _without_sure_gain(info: Information, similar: list[Leader]) -> list[Leader]:
     """The sample shows no gain, so the summed increment on all rows decides among the closest few."""
-    closest = _within((_seeming_real(info, similar) or similar)[:5], 0.1)
+    closest = _within((_seeming_real(info, similar) or similar)[:_FEW], 0.1)
     return _first(Mcjmi(increment="sum").ordered(info, closest), similar)
 
 

@@ -12,34 +12,31 @@ _FEW_LEVELS = 20
 
 
 class _Profile:
-    """What the tests need of a column, worked out when first asked."""
+    """What the tests need of a column, worked out when first asked. It is kept for every pick, so it is small."""
 
-    def __init__(self, column: Column) -> None:
-        self.column = column
+    def __init__(self, info: Information, position: int) -> None:
+        self._column = functools.partial(info.column, position)
+        self.categorical, self.n_rows = self._column().categorical, len(info.target.values)
 
     @functools.cached_property
     def ranks(self) -> np.ndarray:
-        return self.column.ranks()
-
-    @functools.cached_property
-    def unit_ranks(self) -> np.ndarray | None:
-        """Ranks whose dot product is the correlation, for a column without gaps."""
-        centred = self.ranks - (len(self.ranks) - 1) / 2
-        length = np.sqrt(np.einsum("i,i", centred, centred))
-        return (centred / length).astype(np.float32) if length > 0 else None
+        """Mid-ranks in [-1/2, 1/2], centred on zero unless there are gaps."""
+        return ((self._column().ranks() - (self.n_rows - 1) / 2) / self.n_rows).astype(np.float32)
 
     @functools.cached_property
     def spread(self) -> float:
-        return float(self.ranks.std()) / len(self.ranks)
+        """The standard deviation of the ranks, or NaN if there are gaps."""
+        return _mean_product(self.ranks, self.ranks) ** 0.5
 
     @functools.cached_property
     def partition(self) -> tuple[int, bytes]:
         """The level count, and a digest that is the same for every relabelling."""
-        values = self.column.values
+        column = self._column()
+        values = column.values
         many = max(_FEW_LEVELS, len(values) // 10)
-        if not self.column.categorical and len(np.unique(values[: 2 * many])) > many:
+        if not self.categorical and len(np.unique(values[: 2 * many])) > many:
             return len(values), b""
-        codes = self.column.codes()
+        codes = column.codes()
         last_row = np.empty(codes.max() + 1, np.int32)
         last_row[codes] = np.arange(len(codes))
         return len(last_row), hashlib.sha1(last_row[codes], usedforsecurity=False).digest()
@@ -47,22 +44,26 @@ class _Profile:
 
 def _relabels(a: _Profile, b: _Profile) -> bool:
     """Measurements all differ from row to row, which does not make them relabellings of one another."""
-    n = len(a.column.values)
-    most = [_FEW_LEVELS, max(_FEW_LEVELS, n // 10), n][a.column.categorical + b.column.categorical]
+    n = a.n_rows
+    most = [_FEW_LEVELS, max(_FEW_LEVELS, n // 10), n][a.categorical + b.categorical]
     levels = a.partition[0]
     return levels <= most and (levels <= n / 2 or most == n) and a.partition == b.partition
 
 
+def _mean_product(x: np.ndarray, y: np.ndarray) -> float:
+    return float(np.einsum("i,i", x, y, dtype=np.float64)) / len(x)
+
+
 def _rank_correlation(a: _Profile, b: _Profile) -> float:
-    if a.unit_ranks is not None and b.unit_ranks is not None:
-        return float(np.einsum("i,i", a.unit_ranks, b.unit_ranks, dtype=np.float64))
+    if a.spread > 0 and b.spread > 0:
+        return _mean_product(a.ranks, b.ranks) / (a.spread * b.spread)
     in_a, in_b = ~np.isnan(a.ranks), ~np.isnan(b.ranks)
     both = in_a & in_b
     if both.sum() < max(3, (in_a | in_b).sum() / 2):  # their gaps set them apart
         return 0.0
-    x, y = (each.ranks[both] - each.ranks[both].mean() for each in (a, b))
-    length = np.sqrt((x * x).sum() * (y * y).sum())
-    return float((x * y).sum() / length) if length else 0.0
+    x, y = (each.ranks[both] - each.ranks[both].mean(dtype=np.float64) for each in (a, b))
+    spreads = (_mean_product(x, x) * _mean_product(y, y)) ** 0.5
+    return _mean_product(x, y) / spreads if spreads > 1e-12 else 0.0
 
 
 def _may_be_row_number(column: Column, target: Target) -> bool:
@@ -82,12 +83,12 @@ def _is_row_number(values: np.ndarray, target: Target) -> bool:
 
 def _safe_growth(a: _Profile, b: _Profile, correlation: float, threshold: float) -> float:
     """The share of added rows that cannot make copies of two columns that are none now."""
-    n = len(a.column.values)
+    n = a.n_rows
     if n < 2 * _FEW_LEVELS or (a.partition == b.partition and a.partition[1]):
         return 0.0
-    if a.column.categorical or b.column.categorical:
+    if a.categorical or b.categorical:
         return np.inf if min(a.partition[0], b.partition[0]) <= n // 10 else 0.0
-    if a.unit_ranks is None or b.unit_ranks is None:
+    if not (a.spread > 0 and b.spread > 0):
         return 0.0
     # With ranks in [0, 1], a share e of new rows moves a column by at most sqrt(e (1 + e)) / 2.
     turn = (np.arccos(correlation) - np.arccos(threshold)) / 2
@@ -106,7 +107,7 @@ class Screen:
     def _profile(self, position: int) -> _Profile:
         if position not in self._profiles:
             self._profiles = {pick: self._profiles[pick] for pick in self._info.picks if pick in self._profiles}
-            self._profiles[position] = _Profile(self._info.column(position))
+            self._profiles[position] = _Profile(self._info, position)
         return self._profiles[position]
 
     def objection(self, position: int) -> str | None:
@@ -134,7 +135,7 @@ class Screen:
         if _relabels(own, other):
             return f"relabelling of {name}", 0
         correlation = 0.0
-        if not (own.column.categorical or other.column.categorical):
+        if not (own.categorical or other.categorical):
             correlation = abs(_rank_correlation(own, other))
             if correlation >= threshold - 1e-6:
                 return f"near-copy of {name} (rank correlation {correlation:.3f})", 0

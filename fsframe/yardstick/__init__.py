@@ -13,6 +13,7 @@ from fsframe.criteria.ranking import best
 from fsframe.estimators.base import TARGET
 from fsframe.scorer import Scorer
 from fsframe.table import Column
+from fsframe.yardstick.field import Field
 from fsframe.yardstick.measure import Separation
 from fsframe.yardstick.significance import bar, count_real, dependence_score
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from fsframe.information import Information
 
 MOST_ROWS = 1500
+_LONG_TABLE = 2500
 _SORTING_COLUMNS = 8
 _FALSE_SHARE = 0.03  # of the columns that are counted as real
 _NOISE_CEILING = 1.5  # over the root of the rows: three standard deviations of the noisiest estimator
@@ -53,6 +55,16 @@ class Yardstick:
         trends, n_real = self._trends
         is_relevant = self._info.relevance(f) > _NOISE_CEILING / len(self._info.target.values) ** 0.5
         return is_relevant | (trends[f] > bar(0.1, len(trends), n_real))
+
+    def worth_estimating(self, f: np.ndarray) -> np.ndarray:
+        """Whether each column may matter. A short table cannot rule any out, and is cheap to estimate in full."""
+        if len(self._info.target.values) <= _LONG_TABLE:
+            return np.ones(len(f), bool)
+        return self.seems_real(f) | self._field.holds(f)
+
+    @functools.cached_property
+    def _field(self) -> Field:
+        return Field(self._info)
 
     def beats_chance(self, f: int, given: Sequence[int], false_alarms: float) -> bool:
         """Whether a column does better than the best of all columns would by luck, alone or with a set."""

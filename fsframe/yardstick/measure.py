@@ -9,18 +9,20 @@ largest distance, it listens to every column of a set, as the models that use th
 """
 
 import functools
+from typing import NamedTuple
 
 import attrs
 import numpy as np
 
 from fsframe import simd
 from fsframe.estimators.base import Estimator, Probe
-from fsframe.jit import kernel
+from fsframe.jit import inline, kernel
 from fsframe.table import Column, Table
 from fsframe.table.scaling import mid_ranks, min_ranks
 from fsframe.yardstick.significance import tail_score, trend_scores
 
 _LANES = 16
+_MOST_LATEST = 12
 # (h per column at 200 rows, log2 of the power q). Wide weights rank candidates steadily; narrow ones follow
 # a nearest-neighbour model's accuracy along the picks, even where many columns make all distances alike.
 _WIDE, _NARROW = (1.6, 4), (0.64, 6)
@@ -42,8 +44,37 @@ def _places(table: Table) -> tuple[np.ndarray, np.ndarray]:
     return places, limits
 
 
+class _Given(NamedTuple):
+    """A set's squared distances: a matrix for its earlier columns, which may be empty, and its latest columns.
+
+    A fresh matrix for each pick would cost more in page faults than all the candidates do.
+    """
+
+    squares: np.ndarray
+    places: np.ndarray
+    limits: np.ndarray
+    n_rows: int
+
+
+@inline
+def _fill_squares(given: _Given, i: int, squares: np.ndarray) -> None:
+    """From row i to every row. It is infinitely far from itself and from the padding."""
+    for j in range(0, len(squares), _LANES):
+        total = simd.full_like(simd.load(squares, j, _LANES), 0)
+        if len(given.squares):
+            total = simd.load(given.squares, (i, j), _LANES)
+        for s in range(len(given.places)):
+            apart = simd.load(given.places, (s, j), _LANES) - given.places[s, i]
+            total = total + simd.minimum(apart * apart, given.limits[s])
+        simd.store(squares, j, total)
+    squares[i] = np.inf
+    for j in range(given.n_rows, len(squares)):
+        squares[j] = np.inf
+
+
 @kernel
 def _losses(
+    given: _Given,
     squares: np.ndarray,
     width: float,
     squarings: int,
@@ -53,22 +84,23 @@ def _losses(
     worst: float,
     out: np.ndarray,
 ) -> None:
-    """Each row's loss with each candidate joined. A row of the set's distances is read once for all of them."""
+    """Each row's loss with each candidate joined. A row of the set's distances is made once for all of them."""
     zero = simd.full_like(simd.load(target, 0, _LANES), 0)
     faintest = zero + 1e-36 ** (1 / 2**squarings)  # a smaller weight would be subnormal, and slow
-    for i in range(len(squares)):
+    for i in range(given.n_rows):
+        _fill_squares(given, i, squares)
         top = zero + 8 * width  # keeps a 16th power within float32
         if squarings > 4:  # a higher one is taken relative to the nearest row's
             top = zero + np.inf
             for j in range(0, len(target), _LANES):
-                top = simd.minimum(top, simd.load(squares, (i, j), _LANES))
+                top = simd.minimum(top, simd.load(squares, j, _LANES))
             top = zero + (simd.least(top) + width)
         for f in range(len(places)):
             weights, losses, own, limit, own_target = zero, zero, places[f, i], limits[f], target[i]
             for j in range(0, len(target), _LANES):
                 apart = simd.load(places, (f, j), _LANES) - own
                 unlike = simd.load(target, j, _LANES) - own_target
-                square = simd.load(squares, (i, j), _LANES) + width + simd.minimum(apart * apart, limit)
+                square = simd.load(squares, j, _LANES) + width + simd.minimum(apart * apart, limit)
                 weight = simd.maximum(top / square, faintest)
                 for _ in range(4):
                     weight = weight * weight
@@ -79,16 +111,15 @@ def _losses(
 
 
 @kernel
-def _join(squares: np.ndarray, places: np.ndarray, limit: float, out: np.ndarray) -> None:
-    for i in range(len(squares)):
-        for j in range(0, len(places), _LANES):
-            apart = simd.load(places, j, _LANES) - places[i]
-            simd.store(out, (i, j), simd.load(squares, (i, j), _LANES) + simd.minimum(apart * apart, limit))
+def _add_up(given: _Given, out: np.ndarray) -> None:
+    for i in range(len(out)):
+        _fill_squares(given, i, out[i])
 
 
 @attrs.frozen
 class Separation(Estimator):
     name = "yardstick"
+    lanes = 4  # the set's distances cost about as much as a few candidates
 
     def probe(self, target: Column) -> "SeparationProbe":
         n, places = len(target.values), _places(target.as_table())[0][0]
@@ -96,9 +127,9 @@ class Separation(Estimator):
             worst, chance = 1.0, 1 - ((np.bincount(target.codes()) / n) ** 2).sum()
         else:
             worst, chance = np.inf, 2 * places[:n].astype(np.float64).var()
-        squares = np.zeros((n, len(places)), np.float32)
-        squares[:, n:] = squares[np.arange(n), np.arange(n)] = np.inf
-        return SeparationProbe(places, worst, max(chance * n / (n - 1), 1e-9), squares, 0)
+        empty = np.empty((0, len(places)), np.float32)
+        given = _Given(empty, empty, np.empty(0, np.float32), n)
+        return SeparationProbe(places, worst, max(chance * n / (n - 1), 1e-9), given, 0)
 
     def cost(self, n_rows: int, n_given: int, target: Column) -> float:
         return 2e-6 + 1.5e-10 * n_rows**2
@@ -109,20 +140,26 @@ class SeparationProbe(Probe):
     target: np.ndarray
     worst: float
     chance: float
-    squares: np.ndarray
+    given: _Given
     size: int
 
     def extend(self, column: Column) -> "SeparationProbe":
-        (places,), (limit,) = _places(column.as_table())
-        squares = np.empty_like(self.squares)
-        _join(self.squares, places, limit, squares)
-        return attrs.evolve(self, squares=squares, size=self.size + 1)
+        given, (places, limits) = self.given, _places(column.as_table())
+        given = given._replace(places=np.vstack([given.places, places]), limits=np.append(given.limits, limits))
+        if len(given.places) > _MOST_LATEST:
+            squares = np.empty((given.n_rows, len(self.target)), np.float32)
+            _add_up(given, squares)
+            given = _Given(squares, places[:0], limits[:0], given.n_rows)
+        return attrs.evolve(self, given=given, size=self.size + 1)
 
     def _rows(self, places: np.ndarray, limits: np.ndarray, size: int, weights: tuple[float, int]) -> np.ndarray:
         """Each row's share in the separation. The width shrinks with rows at the usual rate for a kernel."""
-        n = len(self.squares)
+        n = self.given.n_rows
         out, width = np.empty((len(places), n)), weights[0] * size * (n / 200) ** (-2 / (size + 4))
-        _losses(self.squares, np.float32(width), weights[1], places, limits, self.target, np.float32(self.worst), out)
+        squares = simd.aligned(self.target.shape, np.float32)
+        _losses(
+            self.given, squares, np.float32(width), weights[1], places, limits, self.target, np.float32(self.worst), out
+        )
         return 1 - out / self.chance
 
     def _alone(self, size: int, weights: tuple[float, int]) -> np.ndarray:
@@ -149,7 +186,7 @@ class SeparationProbe(Probe):
 
     def trend(self, block: Table, which: np.ndarray) -> np.ndarray:
         """How far each column alone shifts with the target, as a normal score."""
-        target = self.target[: len(self.squares)].astype(np.float64)
+        target = self.target[: self.given.n_rows].astype(np.float64)
         ranks = (mid_ranks(np.nan_to_num(columns, nan=-np.inf)) for _, columns in block.chunks(which))
         return np.concatenate([trend_scores(each, target, self.worst == 1) for each in ranks])
 
@@ -158,7 +195,7 @@ class SeparationProbe(Probe):
         return np.array([self._surprise(*_places(block.take([j]))) for j in which])
 
     def _surprise(self, places: np.ndarray, limits: np.ndarray) -> float:
-        n, rng = len(self.squares), np.random.default_rng(0)
+        n, rng = self.given.n_rows, np.random.default_rng(0)
         own, shuffled, score = self._rows(places, limits, self.size + 1, _WIDE).mean(), np.empty(0), 0.0
         for count in (16, 48, 192):  # more shuffles only while the verdict is close
             more = np.repeat(places, count, axis=0)

@@ -11,6 +11,7 @@ import numpy as np
 
 from fsframe import simd
 from fsframe.estimators.knn.layout import (
+    AHEAD,
     BY_COLUMNS,
     BY_TARGET,
     COUNT,
@@ -216,6 +217,7 @@ def information(block: Ranked, which: Array, probe: Sorted, scratch: Scratch, ou
             while stop < n:
                 row = np.uint32(order[np.uint64(stop)])
                 rank = key[row]
+                simd.prefetch(facts, (order[np.uint64(stop + AHEAD)], 0))
                 if facts[row, GROUP] != group or (rank >= numbers_below if is_numeric else rank != level):
                     break
                 if not is_numeric:

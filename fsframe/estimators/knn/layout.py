@@ -6,6 +6,7 @@ import numpy as np
 
 LANES = 16
 MEMO = 1024
+AHEAD = 24  # rows are read in a scattered order, so they are fetched this far ahead
 COUNT, COUNT_JOINT, COUNT_ALL = 0, -1, -2
 Array = np.ndarray
 

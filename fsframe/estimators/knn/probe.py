@@ -96,7 +96,7 @@ def _in_order(
 def _scratch(probe: Sorted) -> Scratch:
     (n, width), dtype = probe.coordinates.shape, probe.coordinates.dtype
     # An odd multiple of 16, so that the rows of an array fall into different cache sets.
-    room = (n + n // 4 + 2 * layout.LANES) // 32 * 32 + 48
+    room = (n + 2 * layout.LANES) // 32 * 32 + 48
     work = np.empty((layout.WORK_ROWS, room), np.int32)
     work[layout.LOCAL, : len(probe.sizes)] = -1
     return Scratch(
@@ -105,7 +105,7 @@ def _scratch(probe: Sorted) -> Scratch:
         points=np.zeros((layout.Y + width, n // 16 * 32 + 80), dtype),
         lanes=simd.aligned((layout.NEAREST + max(4, probe.k + 1), layout.LANES), dtype),
         memo=np.zeros((layout.MEMO, 5)),
-        below=np.empty((2, 0 if probe.slack else 2 * n + 1), np.int32),
+        below=np.empty((2, 0 if probe.slack or width > 4 else 2 * n + 1), np.int32),
     )
 
 

@@ -4,7 +4,9 @@ import math
 
 import numpy as np
 
+from fsframe import simd
 from fsframe.estimators.knn.layout import (
+    AHEAD,
     CELL,
     COPIES,
     HIGH,
@@ -49,6 +51,7 @@ def merge(work: Array, lines: Array, facts: Array, sizes: Array, start: int, sto
     last_value, last_cell, copies = np.nan, -1, 0
     for i in range(np.uint64(start), np.uint64(stop)):
         row = np.uint32(work[ORDER, i])
+        simd.prefetch(facts, (work[ORDER, i + np.uint64(AHEAD)], 0))
         label = np.uint32(facts[row, LABEL])
         if sizes[label] < 2:
             continue
@@ -107,6 +110,8 @@ def deal(
         offsets[bucket + 2] += offsets[bucket + 1]
     for point in range(np.uint64(n_points)):
         i = np.uint32(work[MEMBER, point])
+        simd.prefetch(coordinates, (work[ORDER, i + np.uint32(AHEAD)], 0))
+        simd.prefetch(facts, (work[ORDER, i + np.uint32(AHEAD)], 0))
         row, home, own = (
             np.uint32(work[ORDER, i]),
             np.uint32(work[SLOT, point]),
