@@ -115,3 +115,12 @@ def phi_d(report):
     )
     ours, theirs = lambda: fit(X, y, *paper, picks=32, copy_threshold=None), lambda: _dense_phi_d(X, y)
     versus(report, "the full order of 3,000 x 32", ours, "dense NumPy", theirs, 100)
+
+
+def fast_select(report):
+    from fast_select import mRMR
+
+    report.section("Histogram against fast-select", "work", "fsframe", "peer", "its time", "ratio")
+    X, y = table(2000, 1000, "codes")
+    ours, theirs = lambda: fit(X, y, TEXTBOOK, "mrmr", copy_threshold=None), lambda: mRMR(20, backend="cpu").fit(X, y)
+    versus(report, "`mrmr`, 20 picks of 2,000 x 1,000 codes", ours, "fast-select", theirs)

@@ -100,13 +100,13 @@ def shortlist(report, folder):
         *("table", "accuracy", "its accuracy", "time", "its time", "ratio"),
     )
     judge, search = registry.build("evaluator", GaussianNB()), {"name": "shortlist", "evaluator": GaussianNB()}
-    for name in ("sonar", "semeion", "madelon", "isolet", "colon"):
+    for name in ("sonar", "semeion", "madelon", "isolet"):
         rows = []
         for trial in trials(folder, name, 3):
             start, own = time.perf_counter(), ours(trial, search=search, n_features_to_select=10)
             middle, peer = (
                 time.perf_counter(),
-                SequentialFeatureSelector(GaussianNB(), n_features_to_select=10, n_jobs=1),
+                SequentialFeatureSelector(GaussianNB(), n_features_to_select=10, n_jobs=THREADS),
             )
             theirs = peer.fit(trial.table.values, trial.target.values).get_support(indices=True)
             times = middle - start, time.perf_counter() - middle

@@ -65,7 +65,7 @@ def _select(store: Store, target: Target, settings: Settings, groups: Any, memor
     estimator = settings.estimator
     rows = distinct_rows(store, target) if estimator.merges_copies else None
     n_counted = store.n_rows if rows is None else len(rows)
-    estimator.cost(n_counted, settings.criterion.set_size((limit or len(allowed)) - 1), target)
+    settings.criterion.check_size(estimator, n_counted, (limit or len(allowed)) - 1, target)
     with bar(limit, "picks", bool(settings.verbose)) as progress:
         info = Information(estimator, store, target, rows, settings.class_weight, memory)
         walk = Walk(

@@ -109,7 +109,8 @@ def test_mutual_information_joins_and_conditions():
 @pytest.mark.parametrize(
     ("estimator", "criterion"), [("knn", "phi_d"), ("neighborhood", "jmi"), ("histogram", "self_information")]
 )
-def test_a_quadratic_job_far_past_its_limit_is_refused(estimator, criterion):
+def test_a_quadratic_job_far_past_its_limit_is_refused(estimator, criterion, monkeypatch):
+    monkeypatch.delattr("fsframe.selection.Information")  # so that any estimate would fail in another way
     X = np.random.default_rng(0).random((200_001, 8))
     with pytest.raises(InputError, match=r"at most .* rows.*quadratic"):
         Selector(estimator, criterion).fit(X, X[:, 0] > 0.5)

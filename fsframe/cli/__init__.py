@@ -2,7 +2,6 @@
 
 import gc
 import importlib
-from collections.abc import Sequence
 from typing import Any
 
 import click

@@ -8,6 +8,8 @@ import numpy as np
 from fsframe.component import Component
 from fsframe.criteria.ranking import Ranking, RunningFold, lazy_minimum
 from fsframe.errors import unknown
+from fsframe.estimators.base import Estimator
+from fsframe.table import Column
 
 if TYPE_CHECKING:
     from fsframe.information import Information
@@ -31,8 +33,12 @@ class Criterion(Component):
         return Ranking(self, info)
 
     def set_size(self, n_picks: int) -> int:
-        """The most picks that one question is conditioned on, so that too large a job is refused at once."""
+        """The most picks that one question is conditioned on, for `check_size`."""
         return 0
+
+    def check_size(self, estimator: Estimator, n_rows: int, n_picks: int, target: Column) -> None:
+        """Raise InputError for a job past a limit, before any work."""
+        estimator.cost(n_rows, self.set_size(n_picks), target)
 
 
 @attrs.frozen
@@ -48,6 +54,9 @@ class PairCriterion(Criterion):
     def combine(self, info: "Information", f: np.ndarray, folded: np.ndarray) -> np.ndarray:
         """The scores, from the folded terms."""
         return folded
+
+    def set_size(self, n_picks: int) -> int:
+        return min(n_picks, 1)
 
     def ceiling(self, info: "Information", f: np.ndarray) -> np.ndarray:
         """For a minimum, a value that no term exceeds. The lower it is, the fewer terms are computed."""

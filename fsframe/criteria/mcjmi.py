@@ -42,7 +42,7 @@ class Mcjmi(Jmim):
         return _SimilaritySet(self, info)
 
     def set_size(self, n_picks: int) -> int:
-        return n_picks if self.increment == "joint" else 1
+        return n_picks if self.increment == "joint" else super().set_size(n_picks)
 
 
 class _SimilaritySet(Ranking):

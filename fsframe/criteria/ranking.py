@@ -129,9 +129,6 @@ class LazyMinimum(Ranking):
         self.bound = np.array(criterion.ceiling(info, np.arange(len(info.store.names))), np.float64)
         self.seen: dict[int, np.ndarray] = {}
         self.n_seen = np.zeros(len(info.store.names), np.intp)
-        # A batch should outweigh the cost of the calls that it takes.
-        worth_a_call = info.store.call_seconds / info.scorer.seconds(1)
-        self.batch = max(2 * info.store.threads, int(8 * worth_a_call), info.estimator.lanes)
 
     def rank(self, candidates: np.ndarray, count: int) -> list[Leader]:
         info = self.info
@@ -140,7 +137,9 @@ class LazyMinimum(Ranking):
         for pick in picks:
             if pick not in self.seen:
                 self.seen[pick] = np.zeros(len(self.bound), bool)
-        size = max(count, self.batch)
+        # A batch should outweigh the cost of the calls that it takes.
+        worth_a_call = info.store.call_seconds / info.scorer.seconds(1)
+        size = max(count, 2 * info.store.threads, int(8 * worth_a_call), info.estimator.lanes)
         places = np.arange(len(candidates))
         while True:
             settled = self.n_seen[candidates[places]] == len(picks)

@@ -17,7 +17,8 @@ class Field:
     """The columns that have shown something, alone or beside a pick."""
 
     def __init__(self, info: "Information") -> None:
-        self._coarse, self._seen = info.through(Histogram(_BINS)), 0
+        counts_already = isinstance(info.estimator, Histogram) and info.estimator.correction
+        self._coarse, self._seen = info if counts_already else info.through(Histogram(_BINS)), 0
         everyone = np.arange(len(info.store.names))
         self._shown = self._beats_noise(self._coarse.relevance(everyone), self._coarse.ask("entropy", everyone))
 

@@ -23,6 +23,13 @@ class SelfInformation(SetMeasure):
 
     name = "self_information"
 
+    def check_size(self, estimator: Estimator, n_rows: int, n_picks: int, target: Column) -> None:
+        if n_rows > _MOST_ROWS:
+            raise InputError(
+                f"self_information takes at most {_MOST_ROWS:,} rows, because its time is quadratic, and X has "
+                f"{n_rows:,}. Use a sample of the rows, or phi_d with the histogram estimator."
+            )
+
     def view(self, info: Information) -> Information:
         return info.through(_Approximations(info.target.codes()))
 
@@ -49,11 +56,6 @@ class _Approximations(Estimator):
         return _NearestProbe(self, np.empty((0, len(self.labels) + _LANES)))
 
     def cost(self, n_rows: int, n_given: int, target: Column) -> float:
-        if n_rows > _MOST_ROWS:
-            raise InputError(
-                f"self_information takes at most {_MOST_ROWS:,} rows, because its time is quadratic, and X has "
-                f"{n_rows:,}. Use a sample of the rows, or phi_d with the histogram estimator."
-            )
         return 1e-6 + 5e-11 * n_rows**2
 
 
