@@ -106,7 +106,7 @@ def shortlist(report, folder):
             start, own = time.perf_counter(), ours(trial, search=search, n_features_to_select=10)
             middle, peer = (
                 time.perf_counter(),
-                SequentialFeatureSelector(GaussianNB(), n_features_to_select=10, n_jobs=THREADS),
+                SequentialFeatureSelector(GaussianNB(), n_features_to_select=10),
             )
             theirs = peer.fit(trial.table.values, trial.target.values).get_support(indices=True)
             times = middle - start, time.perf_counter() - middle

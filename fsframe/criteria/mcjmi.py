@@ -58,8 +58,17 @@ class _SimilaritySet(Ranking):
         ahead = super().leaders(candidates, max(count, self.criterion.max_similar or len(candidates)))
         return _first(_seeming_real(self.info, ahead), ahead)[:count]
 
+    def alternatives(self, candidates: np.ndarray, count: int) -> list[Leader]:
+        """Separation judges a column much as a model does, at a fraction of the cost, so it looks further."""
+        if not (self.is_guided and self.info.picks and self.criterion.max_similar):
+            return self.leaders(candidates, count)
+        wider = attrs.evolve(self.criterion, max_similar=max(self.criterion.max_similar, 12 * count))
+        return self._ranked(wider, candidates, count)
+
     def rank(self, candidates: np.ndarray, count: int) -> list[Leader]:
-        settings = self.criterion
+        return self._ranked(self.criterion, candidates, count)
+
+    def _ranked(self, settings: Mcjmi, candidates: np.ndarray, count: int) -> list[Leader]:
         if self.is_guided:  # ordering noise exactly would take most of the time, and gain nothing
             is_worth = self.info.yardstick.worth_estimating(candidates)
             is_worth[: max(count, _FEW)] = True

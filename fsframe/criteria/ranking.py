@@ -52,6 +52,10 @@ class Ranking:
             return self.top(candidates, self.info.relevance(candidates), count)
         return self.rank(candidates, count)
 
+    def alternatives(self, candidates: np.ndarray, count: int) -> list[Leader]:
+        """The leaders for a search that chooses among several by itself."""
+        return self.leaders(candidates, count)
+
     def rank(self, candidates: np.ndarray, count: int) -> list[Leader]:
         return self.top(candidates, self.criterion.score(self.info, candidates), count)
 

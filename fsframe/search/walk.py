@@ -57,7 +57,7 @@ class Walk:
         """The criterion's best candidates, best first, without those that are passed over."""
         asked = count
         while len(self._candidates):
-            leaders, fit, unfit = self._ranked(asked), [], []
+            leaders, fit, unfit = self._ranked(asked, count > 1), [], []
             for leader in leaders:
                 if objection := self._screen.objection(leader.column):
                     self._objections[leader.column] = self._unreported[self._names[leader.column]] = objection
@@ -73,11 +73,12 @@ class Walk:
             asked = count + len(self._unreported) // 4 * 4
         return []
 
-    def _ranked(self, count: int) -> list[Leader]:
+    def _ranked(self, count: int, is_choice: bool) -> list[Leader]:
         """A warm start takes its finished steps from here, without asking the criterion."""
-        found, key = {} if self._found is None else self._found, (*self.picks, len(self._candidates), count)
+        found, key = {} if self._found is None else self._found, (*self.picks, len(self._candidates), count, is_choice)
         if key not in found:
-            found[key] = self._ranking.leaders(self._candidates, count)
+            rank = self._ranking.alternatives if is_choice else self._ranking.leaders
+            found[key] = rank(self._candidates, count)
         return found[key]
 
     def advance(self, reluctant: bool = False) -> Step | None:
