@@ -96,13 +96,13 @@ def count(report, folder):
 
 def shortlist(report, folder):
     report.section(
-        "shortlist against SequentialFeatureSelector: GaussianNB, 5 folds, 10 picks, mean of 3 splits",
+        "shortlist against SequentialFeatureSelector: GaussianNB, 5 folds, 10 picks, mean of 2 splits",
         *("table", "accuracy", "its accuracy", "time", "its time", "ratio"),
     )
     judge, search = registry.build("evaluator", GaussianNB()), {"name": "shortlist", "evaluator": GaussianNB()}
     for name in ("sonar", "semeion", "madelon", "isolet"):
         rows = []
-        for trial in trials(folder, name, 3):
+        for trial in trials(folder, name, 2):
             start, own = time.perf_counter(), ours(trial, search=search, n_features_to_select=10)
             middle, peer = (
                 time.perf_counter(),

@@ -37,7 +37,8 @@ class Memory:
         earlier, self.fingerprint = self.fingerprint, fingerprint
         if earlier == fingerprint:
             return None
-        self.results, self.cleared = self.shelf.setdefault(fingerprint, {}), {}
+        self.results = self.shelf.setdefault(fingerprint, {})
+        self.cleared = self.of("cleared")
         for oldest in list(self.shelf)[:-_SHELF_SIZE]:
             self.shelf.pop(oldest, None)
         return earlier and "warm_start: the data or settings differ from the last fit's, so the search began anew."

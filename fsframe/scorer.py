@@ -15,7 +15,7 @@ from fsframe.parallel import Store
 from fsframe.table import Column, Table
 
 _LONGEST_CALL_SECONDS = 0.1  # Ctrl-C is noticed between calls
-_PROBE_BUDGET_ROWS = 4_000_000
+_PROBE_BUDGET_ROWS = 2_500_000
 
 
 @attrs.frozen(eq=False)
@@ -114,7 +114,7 @@ class Scorer:
             # A whole set only grows, so its shorter forms are not asked again.
             shorter = self._probes.pop(key[:size]) if size > 2 else self._probes[key[:size]]
             self._probes[key[: size + 1]] = self.store.keep(_extend, [(shorter, self._handle(key[size]))])[0]
-        while len(self._probes) > max(3, _PROBE_BUDGET_ROWS // self.n_rows):
+        while len(self._probes) > max(2, _PROBE_BUDGET_ROWS // self.n_rows):
             self._probes.popitem(last=False)
         return self._probes[key]
 

@@ -122,7 +122,7 @@ class BatchedMinimum(RunningFold):
 
 
 def lazy_minimum(criterion: Any, info: "Information") -> Ranking:
-    return (BatchedMinimum if info.estimator.lanes > 8 else LazyMinimum)(criterion, info)
+    return (BatchedMinimum if info.estimator.lanes >= 64 else LazyMinimum)(criterion, info)
 
 
 class LazyMinimum(Ranking):

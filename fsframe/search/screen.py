@@ -29,6 +29,11 @@ class _Profile:
         return _mean_product(self.ranks, self.ranks) ** 0.5
 
     @functools.cached_property
+    def is_measurement(self) -> bool:
+        """Numbers with many values, which most columns show in their first rows."""
+        return not self.categorical and len(np.unique(self._column().values[: 3 * _FEW_LEVELS])) > _FEW_LEVELS
+
+    @functools.cached_property
     def partition(self) -> tuple[int, bytes]:
         """The level count, and a digest that is the same for every relabelling."""
         column = self._column()
@@ -44,6 +49,8 @@ class _Profile:
 
 def _relabels(a: _Profile, b: _Profile) -> bool:
     """Measurements all differ from row to row, which does not make them relabellings of one another."""
+    if a.is_measurement and not b.categorical:
+        return False
     n = a.n_rows
     most = [_FEW_LEVELS, max(_FEW_LEVELS, n // 10), n][a.categorical + b.categorical]
     levels = a.partition[0]

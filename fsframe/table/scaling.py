@@ -55,9 +55,20 @@ def _rank_in_order(
 
 def mid_ranks(columns: np.ndarray) -> np.ndarray:
     """Mid-ranks among the observed values, from 0. Gaps stay NaN."""
-    ranks, _ = min_ranks(columns)
-    runs = ranks + np.arange(len(columns))[:, None] * columns.shape[1]
-    return np.where(np.isnan(columns), np.nan, ranks + (np.bincount(runs.ravel())[runs] - 1) / 2)
+    out = np.empty(columns.shape)
+    _centre_ties(*min_ranks(columns), np.empty(columns.shape[1], np.int32), out)
+    return out
+
+
+@kernel
+def _centre_ties(ranks: np.ndarray, observed: np.ndarray, ties: np.ndarray, out: np.ndarray) -> None:
+    for j in range(len(ranks)):
+        for rank in range(len(ties)):
+            ties[rank] = -1
+        for rank in ranks[j]:
+            ties[np.uint32(rank)] += 1
+        for row, rank in enumerate(ranks[j]):
+            out[j, row] = rank + ties[np.uint32(rank)] / 2 if rank < observed[j] else np.nan
 
 
 def scaled(columns: np.ndarray, scale: str) -> np.ndarray:

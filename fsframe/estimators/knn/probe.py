@@ -101,8 +101,8 @@ def _scratch(probe: Sorted) -> Scratch:
     work[layout.LOCAL, : len(probe.sizes)] = -1
     return Scratch(
         work,
-        lines=np.zeros((4, room), dtype),
-        points=np.zeros((layout.Y + width, n // 16 * 32 + 80), dtype),
+        lines=np.empty((4, room), dtype),
+        points=np.empty((layout.Y + width, n // 16 * 32 + 80), dtype),
         lanes=simd.aligned((layout.NEAREST + max(4, probe.k + 1), layout.LANES), dtype),
         memo=np.zeros((layout.MEMO, 5)),
         below=np.empty((2, 0 if probe.slack or width > 4 else 2 * n + 1), np.int32),

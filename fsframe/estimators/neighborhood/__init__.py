@@ -23,7 +23,7 @@ class Neighborhood(Estimator):
 
     name = "neighborhood"
     provides = ("entropy", "neighborhoods")
-    lanes = 8
+    lanes = 16
 
     delta: Annotated[float, Range(0, 1e12)] = 0.15
     norm: Annotated[float, Range(1)] | Literal["inf"] = 2

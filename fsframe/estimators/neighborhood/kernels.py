@@ -61,7 +61,7 @@ def ball_counts(
                     while dim < end:
                         apart = simd.load(coordinates, (dim, first), LANES) - coordinates[dim, np.uint64(j)]
                         used, dim = _fold(used, simd.absolute(apart), norm), dim + 1
-                        if dim & 7 == 0 and not simd.count(used <= 1):
+                        if dim & 3 == 0 and not simd.count(used <= 1):
                             dim = len(coordinates)
                     worst = simd.maximum(worst, used)
                 if simd.count(worst <= 1):
