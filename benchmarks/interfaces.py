@@ -116,7 +116,7 @@ def reuse(report):
         pipeline = make_pipeline(fsframe.Selector(warm_start=True), DummyClassifier())
         GridSearchCV(pipeline, {"selector__n_features_to_select": counts}, cv=3, refit=False).fit(X, y)
 
-    at_most("GridSearchCV over ten counts", partial(grid, range(2, 21, 2)), "one count", partial(grid, [20]), 1.5)
+    at_most("GridSearchCV over ten counts", partial(grid, range(20, 0, -2)), "one count", partial(grid, [20]), 1.5)
     X, y = table(1000, 60, seed=7)
     study = partial(fsframe.compare, X, y, picks=10)
     at_most(
