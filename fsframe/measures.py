@@ -12,9 +12,9 @@ from fsframe.table import Column, Table, as_table, as_target, positions
 from fsframe.table.containers import as_frame_or_matrix
 
 
-def columns_of(X: Any, categorical: Any = None) -> list[Column]:
+def columns_of(X: Any) -> list[Column]:
     """The columns of a table, or of a single series or vector."""
-    table = as_table(as_frame_or_matrix(X), categorical)
+    table = as_table(as_frame_or_matrix(X))
     return [table.column(j) for j in range(table.n_columns)]
 
 

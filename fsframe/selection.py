@@ -68,14 +68,7 @@ def _select(store: Store, target: Target, settings: Settings, groups: Any, memor
     settings.criterion.check_size(estimator, n_counted, (limit or len(allowed)) - 1, target)
     with bar(limit, "picks", bool(settings.verbose)) as progress:
         info = Information(estimator, store, target, rows, settings.class_weight, memory)
-        walk = Walk(
-            info,
-            settings,
-            limit,
-            allowed,
-            groups,
-            progress,
-        )
+        walk = Walk(info, settings, limit, allowed, groups, progress)
         walk.force(include)
         count, stop_reason = settings.search.run(walk)
         walk.finish()
