@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from fsframe.copies import whole_row_hashes
+from fsframe.digests import digest_of
 from fsframe.parallel import Store
 from fsframe.settings import Settings
 from fsframe.table import Target
@@ -47,8 +48,7 @@ class Memory:
 def settings_key(settings: Settings) -> str:
     """The settings that decide the order of the picks, as text."""
     values = {k: v for k, v in attrs.asdict(settings, recurse=False).items() if k not in _FREE_TO_CHANGE}
-    with np.printoptions(threshold=2**62):
-        return repr([(value.tolist() if hasattr(value, "tolist") else value) for value in values.values()])
+    return digest_of([value.tolist() if hasattr(value, "tolist") else value for value in values.values()])
 
 
 def fingerprint(store: Store, target: Target, groups: np.ndarray | None, settings: Settings) -> str:

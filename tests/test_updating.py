@@ -8,10 +8,12 @@ import pyarrow as pa
 import pytest
 import scipy.sparse
 from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import VotingClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 from fsframe import Estimator, InputError, Selector
+from fsframe.memory import settings_key
 from fsframe.table import take_rows
 
 MINMAX = {"name": "neighborhood", "scale": "minmax"}
@@ -184,3 +186,13 @@ def test_a_grid_over_counts_ranks_each_fold_once():
     pipeline = make_pipeline(Selector(Counting(), "jmi", warm_start=True, n_jobs=1), DummyClassifier())
     GridSearchCV(pipeline, {"selector__n_features_to_select": [2, 3, 1]}, cv=3, refit=False).fit(X, y)
     assert len(ASKED) == 3 * (70 + 69 + 68)
+
+
+def test_warm_start_tells_apart_models_that_print_alike():
+    def key(changed):
+        models = [(f"m{i}", DummyClassifier(random_state=int(i == changed))) for i in range(40)]
+        return settings_key(
+            Selector(search={"name": "best_accuracy", "evaluator": VotingClassifier(models)}).settings()
+        )
+
+    assert key(35) == key(35) != key(36)
