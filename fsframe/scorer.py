@@ -46,6 +46,14 @@ def _answer(probe: Probe, question: str, block: _Encoded, which: np.ndarray) -> 
     return answers
 
 
+def _take(estimator: Estimator, block: _Encoded, which: np.ndarray) -> _Encoded:
+    return _Encoded(estimator.take(block.data, which), block.categorical[which])
+
+
+def _column(estimator: Estimator, block: _Encoded, position: int) -> Column:
+    return estimator.column(block.data, position)
+
+
 def _start(estimator: Estimator, target: Column) -> Probe:
     return estimator.probe(target)
 
@@ -58,8 +66,20 @@ def _call(probe: Probe, method: str) -> Any:
     return getattr(probe, method)()
 
 
-def _kinds(block: _Encoded) -> np.ndarray:
-    return block.categorical
+@attrs.frozen(eq=False)
+class _Blocks:
+    """Encoded blocks that hold these columns of the table, in order. `starts` count among those columns."""
+
+    handles: list[Any]
+    starts: np.ndarray
+    places: np.ndarray  # of each column of the table among them, or -1
+
+    def split(self, columns: np.ndarray) -> list[tuple[Any, np.ndarray]]:
+        """Each block that holds some of the rising `columns`, and where it holds them."""
+        places = self.places[columns]
+        cuts = itertools.pairwise(np.searchsorted(places, self.starts).tolist())
+        spans = zip(self.handles, self.starts, cuts, strict=False)
+        return [(block, places[low:high] - start) for block, start, (low, high) in spans if low < high]
 
 
 class Scorer:
@@ -78,18 +98,32 @@ class Scorer:
         """`answers` are kept for a later fit, and may come from an earlier one."""
         self._answers, self._keeps_all, self._tallies = {} if answers is None else answers, answers is not None, tallies
         self.estimator, self.store, self.target, self._column = estimator, store, target, column
-        self.n_rows = len(target.values)
+        self.n_rows, self._keeps_columns = len(target.values), estimator.keeps_columns
         self._estimator, self._rows = store.share(estimator), store.share(rows)
         self._probes: collections.OrderedDict[tuple[int, ...], Any] = collections.OrderedDict()
+        self._focus: _Blocks | None = None
+        self._focused: np.ndarray | None = None
 
     @functools.cached_property
-    def _blocks(self) -> list[Any]:
-        return self.store.keep(_encode, [(self._estimator, block, self._rows) for block in self.store.blocks])
+    def _all(self) -> _Blocks:
+        handles = self.store.keep(_encode, [(self._estimator, block, self._rows) for block in self.store.blocks])
+        return _Blocks(handles, self.store.starts, np.arange(len(self.store.names)))
+
+    def focus(self, columns: np.ndarray | None) -> None:
+        """Say that the next questions will be about these rising columns, which may then be laid side by side."""
+        self._focus, self._focused = None, columns if self._keeps_columns else None
+
+    def _split(self, columns: np.ndarray) -> list[tuple[Any, np.ndarray]]:
+        if self._focused is not None:  # not before it is needed: kept answers may make all encoding needless
+            parts, places = self._all.split(self._focused), np.full(len(self.store.names), -1)
+            places[self._focused], self._focused = np.arange(len(self._focused)), None
+            handles = self.store.keep(_take, [(self._estimator, *part) for part in parts])
+            self._focus = _Blocks(handles, np.cumsum([0] + [len(which) for _, which in parts]), places)
+        return (self._focus if self._focus and self._focus.places[columns].min() >= 0 else self._all).split(columns)
 
     def categorical(self) -> np.ndarray:
-        if not self.store.remote:
-            return np.concatenate([block.categorical for block in self.store.blocks])
-        return np.concatenate(self.store.fetch(_kinds, [(block,) for block in self._blocks]))
+        blocks = self._all.handles if self.store.remote else self.store.blocks
+        return np.concatenate(self.store.fetch(getattr, [(block, "categorical") for block in blocks], spread=False))
 
     def _target(self, target: int) -> Column:
         if target == NOTHING:
@@ -98,6 +132,9 @@ class Scorer:
 
     def _handle(self, position: int) -> Any:
         """A column or target for a probe. Workers read a column themselves, so it is never sent from here."""
+        if position >= 0 and self._keeps_columns:
+            ((block, which),) = self._split(np.array([position]))
+            return self.store.keep(_column, [(self._estimator, block, int(which[0]))])[0]
         if position < 0 or not self.store.remote:
             return self._target(position)
         column = self.store.kept_column(position)
@@ -120,7 +157,8 @@ class Scorer:
 
     def seconds(self, n_given: int, target: int = TARGET) -> float:
         """Rough time per candidate."""
-        return self.estimator.cost(self.n_rows, n_given, self._target(target))
+        is_encoded = target >= 0 and self._keeps_columns  # then the column need not be read
+        return self.estimator.cost(self.n_rows, n_given, self._target(TARGET if is_encoded else target))
 
     def about_set(self, method: str, key: tuple[int, ...]) -> Any:
         if (method, *key) not in self._answers:
@@ -147,17 +185,16 @@ class Scorer:
     def _compute(self, question: str, key: tuple[int, ...], columns: np.ndarray) -> np.ndarray:
         seconds, store = self.seconds(len(key) - 1, key[0]), self.store
         probe, spread = self._probe(key), seconds * len(columns) > 3 * store.call_seconds
-        cuts = np.searchsorted(columns, store.starts).tolist()
         lanes = self.estimator.lanes
         least = max(lanes, int(4 * store.call_seconds / seconds))
         most = max(1, int(max(_LONGEST_CALL_SECONDS, 20 * store.call_seconds) / seconds))
-        calls = []
-        for block, start, (low, high) in zip(self._blocks, store.starts, itertools.pairwise(cuts), strict=False):
-            while low < high:  # calls shrink toward the end, so that all threads finish together
-                size = min(max((len(columns) - low) // (2 * store.threads), least), most)
-                size = min(size + -size % lanes if size > lanes else size, high - low)
-                calls.append((probe, question, block, columns[low : low + size] - start))
-                low += size
+        calls, left = [], len(columns)
+        for block, which in self._split(columns):
+            while len(which):  # calls shrink toward the end, so that all threads finish together
+                size = min(max(left // (2 * store.threads), least), most)
+                size = min(size + -size % lanes if size > lanes else size, len(which))
+                calls.append((probe, question, block, which[:size]))
+                which, left = which[size:], left - size
         answers = np.concatenate(store.fetch(_answer, calls, spread))
         if answers.shape != columns.shape or not np.isfinite(answers).all():
             raise InputError(f"The estimator {self.estimator.name!r} must return one finite number per column.")

@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 from fsframe.errors import InputError
+from fsframe.table.scaling import min_ranks
 
 if TYPE_CHECKING:
     from fsframe.information import Information
@@ -25,6 +26,14 @@ class Leader:
 def rounded(scores: Any) -> np.ndarray:
     """Scores on a grid of 2**-32, so that those that differ only by rounding are equal."""
     return np.rint(scores * 2.0**32)
+
+
+def falling_order(scores: np.ndarray) -> np.ndarray:
+    """All places, best first. Among equals the earlier wins. Two plain sorts are quicker than one stable one."""
+    keys, n = -rounded(scores), len(scores)
+    if n < 2000:
+        return np.argsort(keys, kind="stable")
+    return np.sort(min_ranks(keys[None])[0][0] * np.int64(n) + np.arange(n)) % n
 
 
 def best(scores: np.ndarray, count: int) -> np.ndarray:
@@ -106,18 +115,21 @@ class BatchedMinimum(RunningFold):
     def __init__(self, criterion: Any, info: "Information") -> None:
         super().__init__(criterion, info)
         self.ceiling = rounded(criterion.ceiling(info, np.arange(len(self.folded))))
-        self.in_order, self.size = np.sort(self.ceiling)[::-1], info.estimator.lanes
-        # On long tables a few scattered candidates cost as much as all those that lie beside them.
-        self.size = max(self.size, len(info.target.values) // 16)
+        self.in_order = np.sort(self.ceiling)[::-1]
+        self._keep_up(info.estimator.lanes)
+
+    def _keep_up(self, size: int) -> None:
+        self.size, self.bar = size, self.in_order[size] if 4 * size <= len(self.in_order) else np.inf
+        self.is_above = self.ceiling > self.bar
+        self.info.scorer.focus(np.flatnonzero(self.is_above) if self.is_above.any() else None)
 
     def rank(self, candidates: np.ndarray, count: int) -> list[Leader]:
-        while self.size < len(self.in_order) and self.in_order[self.size] < np.inf:
-            bar = self.in_order[self.size]
-            kept_up = candidates[self.ceiling[candidates] > bar]
+        while self.bar < np.inf:
+            kept_up = candidates[self.is_above.take(candidates)]
             leaders = super().rank(kept_up, count) if len(kept_up) >= count else []
-            if leaders and rounded(leaders[-1].score) > bar:
+            if leaders and rounded(leaders[-1].score) > self.bar:
                 return leaders
-            self.size *= 4
+            self._keep_up(4 * self.size)
         return super().rank(candidates, count)
 
 

@@ -53,6 +53,7 @@ class Estimator(Component):
 
     kind: ClassVar[str] = "estimator"
     lanes: ClassVar[int] = 1  # how many candidates cost about as much as one
+    keeps_columns: ClassVar[bool] = False  # whether it defines `take` and `column`
 
     def mutual_information(self, columns: Sequence[Column], target: Column) -> float:
         """I(columns; target) in nats, the columns taken jointly."""
@@ -70,6 +71,14 @@ class Estimator(Component):
     def encode(self, table: Table) -> Any:
         """Prepare a block of columns, once. It is dense unless the estimator provides "sparse"."""
         return table
+
+    def take(self, block: Any, which: np.ndarray) -> Any:
+        """Some columns of an encoded block, as a block of their own."""
+        raise NotImplementedError
+
+    def column(self, block: Any, position: int) -> Column:
+        """A column of an encoded block, which this estimator's probes treat just as they would the original."""
+        raise NotImplementedError
 
     def probe(self, target: Column) -> Probe:
         """The probe for a target, with an empty set."""

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fsframe.criteria.ranking import Leader, rounded
+from fsframe.criteria.ranking import Leader, falling_order
 from fsframe.information import Information
 from fsframe.search.screen import Screen
 from fsframe.table import Table
@@ -41,7 +41,7 @@ class Walk:
         self._ranking = settings.criterion.start(info)
         self._screen = Screen(info, settings.copy_threshold)
         self._found = info.kept("leaders")
-        self._in_tie_order = allowed[np.argsort(-rounded(info.relevance(allowed)), kind="stable")]
+        self._in_tie_order = allowed[falling_order(info.relevance(allowed))]
         self._candidates = self._in_tie_order
         self._objections: dict[int, str] = {}
         self._unreported: dict[str, str] = {}

@@ -9,7 +9,7 @@ import numpy as np
 
 from fsframe.errors import InputError
 from fsframe.estimators.base import Estimator, Probe, Tallies
-from fsframe.estimators.histogram.binning import TILE, Binned, Binner
+from fsframe.estimators.histogram.binning import TILE, Binned, Binner, Bins
 from fsframe.estimators.histogram.probe import Classes, HistogramProbe
 from fsframe.estimators.histogram.tallies import HistogramTallies
 from fsframe.table import Column, Table, Target
@@ -32,6 +32,7 @@ class Histogram(Estimator):
     name = "histogram"
     provides = ("entropy", "sparse")
     lanes = TILE
+    keeps_columns = True
 
     bins: Literal["auto"] | Annotated[int, Range(2)] | tuple[float, ...] = attrs.field(
         default="auto", converter=_edges_as_tuple
@@ -41,6 +42,12 @@ class Histogram(Estimator):
 
     def encode(self, table: Table) -> Binned:
         return Binner(self.bins, self.binning).encode(table)
+
+    def take(self, block: Binned, which: np.ndarray) -> Binned:
+        return block.take(which)
+
+    def column(self, block: Binned, position: int) -> Column:
+        return Bins(block.codes(position), True)
 
     def probe(self, target: Column) -> Probe:
         binner = Binner(self.bins, self.binning)

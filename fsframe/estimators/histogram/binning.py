@@ -21,12 +21,22 @@ class Tiles:
     levels: np.ndarray
     most_levels: int
 
+    def take(self, which: np.ndarray, n_rows: int) -> "Tiles":
+        width = min(TILE, len(which))
+        codes = blank_tiles(len(which), width, n_rows)
+        kernels.copy_columns(self.codes, self.width, which, n_rows, width, codes)
+        return Tiles(codes, width, self.levels[which], self.most_levels)
+
     def postings(self, which: np.ndarray, n_rows: int) -> "Postings":
         tiles = self.codes[:-TILE].reshape(-1, n_rows, self.width)
         codes = tiles[which // self.width, :, which % self.width]
         rows = np.argsort(codes, axis=1, kind="stable").astype(np.int32)
         columns = np.repeat(np.arange(len(which)), n_rows)
         return Postings.of(rows.ravel(), np.take_along_axis(codes, rows, axis=1).ravel(), columns, len(which))
+
+
+def blank_tiles(n_columns: int, width: int, n_rows: int) -> np.ndarray:
+    return simd.aligned((-(-n_columns // width) * width * n_rows + TILE,), np.uint8)
 
 
 @attrs.frozen(eq=False)
@@ -44,6 +54,12 @@ class Postings:
         first_runs = np.searchsorted(columns[run_starts], np.arange(n_columns + 1))
         return cls(rows.astype(np.int32, copy=False), np.append(run_starts, len(levels)), first_runs)
 
+    def codes(self, position: int, n_rows: int) -> np.ndarray:
+        starts = self.run_starts[self.first_runs[position] : self.first_runs[position + 1] + 1]
+        codes = np.zeros(n_rows, np.int32)
+        codes[self.rows[starts[0] : starts[-1]]] = np.repeat(np.arange(1, len(starts)), np.diff(starts))
+        return codes
+
 
 @attrs.frozen(eq=False)
 class Binned:
@@ -52,6 +68,25 @@ class Binned:
     tiles: Tiles | None
     postings: Postings | None
     posted: np.ndarray
+    n_rows: int
+
+    def take(self, which: np.ndarray) -> "Binned":
+        tiles = self.tiles and self.tiles.take(which, self.n_rows)
+        return Binned(tiles, self.postings, self.posted[which], self.n_rows)
+
+    def codes(self, position: int) -> np.ndarray:
+        """One column's bins, as small whole numbers."""
+        if self.postings and self.posted[position] >= 0:
+            return self.postings.codes(self.posted[position], self.n_rows)
+        assert self.tiles
+        return self.tiles.take(np.array([position]), self.n_rows).codes[: self.n_rows]
+
+
+class Bins(Column):
+    """A column that holds its bins already."""
+
+    def codes(self) -> np.ndarray:
+        return self.values
 
 
 @attrs.frozen
@@ -72,33 +107,24 @@ class Binner:
         if table.sparse:
             matrix = table.values
             postings = self._postings(matrix.data, matrix.indices, matrix.indptr, table)
-            return Binned(None, postings, np.arange(table.n_columns))
+            return Binned(None, postings, np.arange(table.n_columns), table.n_rows)
         tiles, is_wide = self._tiles(table)
         if not is_wide.any():
-            return Binned(tiles, None, np.full(table.n_columns, -1))
+            return Binned(tiles, None, np.full(table.n_columns, -1), table.n_rows)
         wide = table.take(np.flatnonzero(is_wide))
         rows = np.tile(np.arange(table.n_rows, dtype=np.int32), wide.n_columns)
         starts = np.arange(wide.n_columns + 1) * table.n_rows
         postings = self._postings(as_floats(wide.values.T).ravel(), rows, starts, wide)
-        return Binned(tiles, postings, np.where(is_wide, np.cumsum(is_wide) - 1, -1))
+        return Binned(tiles, postings, np.where(is_wide, np.cumsum(is_wide) - 1, -1), table.n_rows)
 
     def codes(self, column: Column) -> np.ndarray:
-        """One column's bins, as small whole numbers."""
-        if column.categorical:
-            return column.codes()
-        binned = self.encode(column.as_table())
-        if binned.postings is None:
-            assert binned.tiles
-            return binned.tiles.codes[: len(column.values)]
-        codes, lengths = np.empty(len(column.values), np.intp), np.diff(binned.postings.run_starts)
-        codes[binned.postings.rows] = np.repeat(np.arange(len(lengths)), lengths)
-        return codes
+        return column.codes() if column.categorical else self.encode(column.as_table()).codes(0)
 
     def _tiles(self, table: Table) -> tuple[Tiles, np.ndarray]:
         lines, across = contiguous_lines(table.values)
         n, p = table.n_rows, table.n_columns
         width, buffer = min(TILE, p), np.empty(512, np.uint8)
-        codes = simd.aligned((-(-p // width) * width * n + TILE,), np.uint8)
+        codes = blank_tiles(p, width, n)
         most = np.where(table.categorical, MOST_TILE_LEVELS, min(self.count(n), MOST_TILE_LEVELS))
         if isinstance(self.bins, tuple):
             most[~table.categorical] = 0

@@ -125,6 +125,17 @@ def write_codes(
                     codes[place + i * np.uint64(width)] = buffer[i]
 
 
+@kernel
+def copy_columns(codes: Array, width: int, which: Array, n: int, new_width: int, new_codes: Array) -> None:
+    """Some columns into tiles of their own, a few hundred rows at a time so that those stay in cache."""
+    for first in range(0, n, 256):
+        for i, j in enumerate(which):
+            source = np.uint64((j // width * n + first) * width + j % width)
+            place = np.uint64((i // new_width * n + first) * new_width + i % new_width)
+            for row in range(np.uint64(min(256, n - first))):
+                new_codes[place + row * np.uint64(new_width)] = codes[source + row * np.uint64(width)]
+
+
 @inline
 def _at(values: Array, negatives: int, zeros: int, place: int) -> float:
     """A place in a sorted column whose zeros are not stored."""

@@ -104,7 +104,7 @@ class HistogramProbe(Probe):
         assert tiles
         if self.most_cells > _MOST_TILE_CELLS:
             postings = tiles.postings(which, len(self.groups))
-            return self._posting_sums(Binned(None, postings, which), np.arange(len(which)))
+            return self._posting_sums(Binned(None, postings, which, block.n_rows), np.arange(len(which)))
         shape = self.most_cells + 1, tiles.most_levels + kernels.LEVELS_PER_PASS, kernels.TILE
         counts = simd.aligned(shape, np.uint32)
         kernels.tile_sums(
