@@ -10,18 +10,13 @@ _FEWEST_VALUES = 20
 _LARGEST_SHARE = 0.05
 
 
-def whole_row_hashes(store: Store, target: Column) -> np.ndarray:
-    calls = list(zip(store.blocks, store.starts.tolist(), strict=False))
-    return store.total(row_hashes, calls) + row_hashes(target.as_table(), len(store.names))
-
-
 def distinct_rows(store: Store, target: Column) -> np.ndarray | None:
     """One row of each set of copies, or None where the table has no copies."""
     if store.fetch(_first_columns_differ, [(store.blocks[0],)])[0]:
         return None
     if not any(store.fetch(_may_have_fine_column, [(block,) for block in store.blocks])):
         return None
-    hashes = whole_row_hashes(store, target)
+    hashes = store.row_hashes(target)
     n_distinct = _count_distinct(hashes)
     if n_distinct == store.n_rows or n_distinct < _FEWEST_VALUES:
         return None

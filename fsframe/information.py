@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from fsframe.copies import whole_row_hashes
 from fsframe.estimators.base import NOTHING, TARGET, Estimator
 from fsframe.estimators.weighting import Reweighted, thinned_samples, thinned_sizes
 from fsframe.memory import Memory
@@ -52,8 +51,16 @@ class Information:
         """Where a part of the fit keeps its results for a warm start, if one is to follow."""
         return self.memory.of(part) if self.memory else None
 
-    def row_hashes(self) -> np.ndarray:
-        return whole_row_hashes(self.store, self.whole_target)[slice(None) if self.rows is None else self.rows]
+    def column_on(self, position: int, rows: np.ndarray) -> Column:
+        """Some rows of a column, without reading the others where the store allows it."""
+        if self.store.remote:
+            return self.column(position).take(rows)
+        return self.store.column(int(position), rows if self.rows is None else self.rows[rows])
+
+    def row_hashes(self, rows: np.ndarray | None = None) -> np.ndarray:
+        if self.rows is not None:
+            rows = self.rows if rows is None else self.rows[rows]
+        return self.store.row_hashes(self.whole_target, rows)
 
     @functools.cached_property
     def yardstick(self) -> Yardstick:

@@ -6,7 +6,6 @@ from typing import Any
 import attrs
 import numpy as np
 
-from fsframe.copies import whole_row_hashes
 from fsframe.digests import digest_of
 from fsframe.parallel import Store
 from fsframe.settings import Settings
@@ -52,7 +51,7 @@ def settings_key(settings: Settings) -> str:
 
 
 def fingerprint(store: Store, target: Target, groups: np.ndarray | None, settings: Settings) -> str:
-    digest = hashlib.sha256(whole_row_hashes(store, target).tobytes())
+    digest = hashlib.sha256(store.row_hashes(target).tobytes())
     kinds = np.concatenate(store.fetch(getattr, [(block, "categorical") for block in store.blocks]))
     labels = None if groups is None else groups.tolist()
     digest.update(repr((settings_key(settings), store.names[:], kinds.tolist(), target.classes, labels)).encode())

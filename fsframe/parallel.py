@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from fsframe.table import Column, Table
+from fsframe.table.hashing import row_hashes
 
 Calls = Sequence[tuple[Any, ...]]
 
@@ -59,6 +60,7 @@ class Store:
     threads: int
     call_seconds: float  # the least work that is worth a call of its own
     remote = False  # whether the table may be too large for this process
+    hashes = np.empty(0, np.uint64)  # of X's first rows, as far as they are known
 
     @property
     def local_threads(self) -> int:
@@ -81,8 +83,19 @@ class Store:
         """A handle on a value from here, so that many calls can take it while it is sent once."""
         return value
 
-    def column(self, position: int) -> Column:
+    def column(self, position: int, rows: np.ndarray | None = None) -> Column:
         raise NotImplementedError
+
+    def row_hashes(self, target: Column, rows: np.ndarray | None = None) -> np.ndarray:
+        """Hashes of whole rows, target included. All rows are hashed at most once, and a few only when asked."""
+        blocks = list(zip(self.blocks, self.starts.tolist(), strict=False))
+        of_target = row_hashes(target.as_table(), len(self.names), rows)
+        if rows is not None and 8 * len(rows) < self.n_rows:
+            return self.total(row_hashes, [(*block, rows) for block in blocks]) + of_target
+        if len(self.hashes) < self.n_rows:
+            rest = slice(len(self.hashes), None)
+            self.hashes = np.append(self.hashes, self.total(row_hashes, [(*block, rest) for block in blocks]))
+        return (self.hashes if rows is None else self.hashes[rows]) + of_target
 
     def kept_column(self, position: int) -> Any:
         """A handle on a column."""
@@ -132,8 +145,8 @@ class LocalStore(Store):
 
     keep = fetch
 
-    def column(self, position: int) -> Column:
-        return self.table.column(position)
+    def column(self, position: int, rows: np.ndarray | None = None) -> Column:
+        return self.table.column(position, rows)
 
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)

@@ -2,9 +2,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from fsframe import Column
+from fsframe import Column, Information
+from fsframe.criteria.ranking import best
+from fsframe.estimators.histogram import Histogram
+from fsframe.parallel import LocalStore
+from fsframe.table import as_table, as_target
 from fsframe.yardstick import significance
 from fsframe.yardstick.measure import Separation
+from fsframe.yardstick.sample import rows_at
 from tests import reference, tables
 
 
@@ -26,7 +31,7 @@ def separation_by_row(columns, target, size, spread, power):
 
 @pytest.mark.parametrize("seed", range(40))
 def test_separation_and_gains_follow_the_formula(seed):
-    given, labels, rng = tables.problem(seed, most_columns=5 if seed % 4 else 30)
+    given, labels, rng = tables.problem(seed, most_columns=5 if seed % 4 else 60)
     target = tables.column("rounded", labels, rng) if seed % 2 else (labels * 1.0, True)
     candidate, size = tables.column(rng.choice(tables.KINDS), labels, rng), len(given)
     probe = Separation().probe(Column(*target))
@@ -35,10 +40,11 @@ def test_separation_and_gains_follow_the_formula(seed):
     assert probe.set_information() == pytest.approx(separation_by_row(given, target, size, 0.64, 64).mean(), abs=1e-3)
     with_it, without = (separation_by_row(each, target, size + 1, 1.6, 16) for each in ([*given, candidate], given))
     gains = with_it - without
-    found = probe.likely_gain(Column(*candidate).as_table(), np.array([0]))[0]
+    found = probe.gain(Separation().encode(Column(*candidate).as_table()), np.array([0]))[0]
     if found:
-        assert found == pytest.approx(gains.mean(), abs=1e-4)
-        assert gains.mean() > 1.49 * gains.std() / len(gains) ** 0.5
+        assert abs(found) == pytest.approx(gains.mean(), abs=1e-4)
+        errors = gains.mean() / gains.std() * len(gains) ** 0.5
+        assert errors > 3.49 if found > 0 else 1.49 < errors < 3.51
     else:
         assert gains.mean() < max(1.51 * gains.std() / len(gains) ** 0.5, 1.01 / len(gains) / probe.chance)
 
@@ -59,3 +65,14 @@ def test_real_columns_are_counted_by_benjamini_and_hochberg():
     assert (
         significance.count_real(scores, 0.05) == (stats.false_discovery_control(stats.norm.sf(scores)) < 0.05).sum() > 0
     )
+
+
+@pytest.mark.parametrize(("rows", "levels"), [(300, 3), (4000, 2), (30_000, 3), (30_000, 5), (4000, 10**9)])
+def test_the_sample_lies_at_its_places_in_the_fully_sorted_table(rows, levels):
+    rng = np.random.default_rng(levels)
+    X, y = rng.integers(0, levels, (rows, 12)) * 0.5, rng.integers(0, 3, rows)
+    X[rng.random(X.shape) < 0.02] = np.nan
+    info = Information(Histogram(), LocalStore(as_table(X), 1), as_target(y, rows))
+    leading = best(info.relevance(slice(None)), 8)
+    order, places = np.lexsort((info.row_hashes(), *X.T[leading[::-1]], y)), np.arange(0, rows, rows // 100)
+    assert np.array_equal(X[rows_at(info, y, places)], X[order[places]], equal_nan=True)

@@ -5,6 +5,8 @@ import itertools
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from fsframe.dask_store.columns import Columns
 from fsframe.dask_store.runners import current_runner
 from fsframe.dask_store.tasks import Handle, Kept, itself, task
@@ -61,8 +63,8 @@ class DaskStore(Store):
     def kept_column(self, position: int) -> Any:
         return self._recent(int(position))
 
-    def column(self, position: int) -> Column:
-        return self.fetch(itself, [(self.kept_column(position),)])[0]
+    def column(self, position: int, rows: np.ndarray | None = None) -> Column:
+        return self.fetch(Column.take, [(self.kept_column(position), rows)])[0]
 
     def close(self) -> None:
         self._recent.cache_clear()

@@ -1,5 +1,7 @@
 """Hashes of rows. A row's hash is the sum of its cells' hashes, so blocks of columns can be hashed apart."""
 
+from typing import Any
+
 import numpy as np
 
 from fsframe.jit import inline, kernel
@@ -32,8 +34,9 @@ def _add_sparse(
             hashes[rows[cell]] += _cell_hash(values[cell], first_column + j)
 
 
-def row_hashes(table: Table, first_column: int = 0) -> np.ndarray:
+def row_hashes(table: Table, first_column: int = 0, rows: Any = None) -> np.ndarray:
     """The share of each row's hash that comes from a block, whose first column has this position."""
+    table = table.take_rows(rows)
     hashes = np.zeros(table.n_rows, np.uint64)
     if table.sparse:
         _add_sparse(table.values.data, table.values.indices, table.values.indptr, first_column, hashes)

@@ -30,12 +30,9 @@ class Column:
 
     def codes(self) -> np.ndarray:
         """0, 1, ... for the distinct values in rising order, with gaps as the last one."""
-        values = self.values
-        if len(values) and values.min() >= 0 and values.max() < 2 * len(values):
-            whole = values.astype(np.intp)
-            if (whole == values).all():  # level codes need no sort
-                return (np.cumsum(np.bincount(whole) > 0) - 1)[whole]
-        return np.unique(values, return_inverse=True)[1]
+        from fsframe.table.scaling import dense_ranks
+
+        return dense_ranks(self.values)
 
     def ranks(self) -> np.ndarray:
         """Mid-ranks among the observed values, from 0. Gaps stay NaN."""
@@ -95,9 +92,9 @@ class Table:
     def dense(self) -> np.ndarray:
         return self.values.toarray() if self.sparse else self.values
 
-    def column(self, position: int) -> Column:
-        values = self.values[:, position : position + 1]
-        return Column(as_floats((values.toarray() if self.sparse else values).T)[0], bool(self.categorical[position]))
+    def column(self, position: int, rows: np.ndarray | None = None) -> Column:
+        values = self.values[:, position : position + 1].toarray()[:, 0] if self.sparse else self.values[:, position]
+        return Column(as_floats((values if rows is None else values[rows])[None])[0], bool(self.categorical[position]))
 
     def chunks(self, columns: np.ndarray | None = None, cells: int = 1 << 17) -> Iterator[tuple[Any, np.ndarray]]:
         """A few columns at a time, small enough to stay in cache: which they are, and their float64 values
@@ -117,7 +114,7 @@ class Table:
         columns = np.asarray(columns, dtype=np.intp)
         return Table(self.values[:, columns], self.categorical[columns], [self.names[j] for j in columns])
 
-    def take_rows(self, rows: np.ndarray | None) -> "Table":
+    def take_rows(self, rows: np.ndarray | slice | None) -> "Table":
         return self if rows is None else attrs.evolve(self, values=self.values[rows])
 
 

@@ -53,6 +53,38 @@ def _rank_in_order(
         is_sorted[j] = not falls
 
 
+def dense_ranks(values: np.ndarray) -> np.ndarray:
+    """0, 1, ... for one column's distinct values in rising order, with gaps as the last one."""
+    values, codes = np.require(values, np.float64, ["C", "W"]), np.empty(len(values), np.intp)
+    if not _number_small_wholes(values, np.empty(2 * len(values), np.int32), codes):
+        ranks = min_ranks(values[None])[0][0].astype(np.float64)
+        _number_small_wholes(ranks, np.empty(len(values), np.int32), codes)
+    return codes
+
+
+@kernel
+def _number_small_wholes(values: np.ndarray, places: np.ndarray, codes: np.ndarray) -> bool:
+    """Level codes need no sort. False, and nothing done, unless each value is a position in `places`."""
+    highest = 0
+    for first in range(0, len(values), 256):
+        fits = True
+        for i in range(np.uint64(first), np.uint64(min(first + 256, len(values)))):
+            codes[i] = code = int(min(values[i], len(places) - 1) if values[i] > 0 else 0)
+            fits, highest = fits & (code == values[i]), max(highest, code)
+        if not fits:
+            return False
+    for value in range(min(highest + 1, len(places))):
+        places[value] = 0
+    for code in codes:
+        places[np.uint64(code)] = 1
+    count = 0
+    for value in range(min(highest + 1, len(places))):
+        places[value], count = count, count + places[value]
+    for i in range(len(codes) if count <= highest else 0):
+        codes[i] = places[np.uint64(codes[i])]
+    return True
+
+
 def mid_ranks(columns: np.ndarray) -> np.ndarray:
     """Mid-ranks among the observed values, from 0. Gaps stay NaN."""
     out = np.empty(columns.shape)

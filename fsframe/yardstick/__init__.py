@@ -9,31 +9,28 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fsframe.criteria.ranking import best
 from fsframe.estimators.base import TARGET
 from fsframe.scorer import Scorer
-from fsframe.table import Column
 from fsframe.yardstick.field import Field
 from fsframe.yardstick.measure import Separation
+from fsframe.yardstick.sample import draw_sample
 from fsframe.yardstick.significance import bar, count_real, dependence_score
 
 if TYPE_CHECKING:
     from fsframe.information import Information
 
-MOST_ROWS = 1500
 _LONG_TABLE = 2500
-_SORTING_COLUMNS = 8
 _FALSE_SHARE = 0.03  # of the columns that are counted as real
 _NOISE_CEILING = 1.5  # over the root of the rows: three standard deviations of the noisiest estimator
 
 
 class Yardstick:
     def __init__(self, info: "Information") -> None:
-        self._info, sample = info, _sample(info)
+        self._info, sample = info, draw_sample(info)
         rows = sample if info.rows is None else info.rows[sample]
         target = info.target.take(sample)
         self._scorer = Scorer(
-            Separation(), info.store, rows, target, lambda j: info.column(j).take(sample), info.kept("yardstick")
+            Separation(), info.store, rows, target, lambda j: info.column_on(j, sample), info.kept("yardstick")
         )
 
     def separation(self, columns: Sequence[int]) -> float:
@@ -45,10 +42,8 @@ class Yardstick:
 
         A column that shows nothing alone must gain more clearly.
         """
-        gains, seems_real = np.empty(len(f)), self.seems_real(f)
-        for question, among in [("likely_gain", seems_real), ("certain_gain", ~seems_real)]:
-            gains[among] = self._scorer.ask(question, (TARGET, *given), f[among])
-        return gains
+        gains = self._scorer.ask("gain", (TARGET, *given), f)
+        return np.where(self.seems_real(f), np.abs(gains), np.maximum(gains, 0))
 
     def seems_real(self, f: np.ndarray) -> np.ndarray:
         """Whether each column alone probably tells something about the target."""
@@ -80,29 +75,3 @@ class Yardstick:
         """Each column's own shift with the target, and how many are real. Among many, one more is no surprise."""
         trends = self._scorer.ask("trend", (TARGET,), np.arange(len(self._info.store.names)))
         return trends, count_real(trends, _FALSE_SHARE)
-
-
-def _content_order(info: "Information") -> np.ndarray:
-    """The rows by target and by the most relevant columns. Neither row order nor a column's units move it."""
-    key, n = info.target.codes(), len(info.target.values)
-    for position in best(info.relevance(slice(None)), _SORTING_COLUMNS):
-        if key.max() == n - 1:
-            return np.argsort(key)
-        key = Column(key * float(n) + info.column(position).codes(), True).codes()
-    return np.lexsort((info.row_hashes(), key))
-
-
-def _sample(info: "Information") -> np.ndarray:
-    """Fixed, scattered places in that order. Classes follow their weights, and a rare one keeps enough rows."""
-    order, rng = _content_order(info), np.random.default_rng(0)
-    sizes = np.bincount(info.target.codes()) if info.target.categorical else np.array([len(order)])
-    wanted = sizes if info.weighted_sizes is None else info.weighted_sizes
-    wanted = np.maximum(wanted * min(1, MOST_ROWS / wanted.sum()), MOST_ROWS // (12 * len(sizes)) + 1)
-    quotas = np.minimum(sizes, np.rint(wanted).astype(np.intp))
-    starts = np.cumsum(sizes) - sizes
-    places = np.concatenate(
-        [s + rng.choice(n, q, replace=False) for s, n, q in zip(starts, sizes, quotas, strict=True)]
-    )
-    if len(places) > 1.2 * MOST_ROWS:  # more classes than the sample can hold
-        places = places[:MOST_ROWS]
-    return order[np.sort(places)]

@@ -56,8 +56,8 @@ class Postings:
 
     def codes(self, position: int, n_rows: int) -> np.ndarray:
         starts = self.run_starts[self.first_runs[position] : self.first_runs[position + 1] + 1]
-        codes = np.zeros(n_rows, np.int32)
-        codes[self.rows[starts[0] : starts[-1]]] = np.repeat(np.arange(1, len(starts)), np.diff(starts))
+        codes = np.full(n_rows, len(starts) - 1, np.int32)
+        codes[self.rows[starts[0] : starts[-1]]] = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
         return codes
 
 

@@ -1,0 +1,53 @@
+"""The yardstick's rows: fixed, scattered places in an order that neither row order nor a column's units move."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fsframe.criteria.ranking import best
+from fsframe.table import Column
+
+if TYPE_CHECKING:
+    from fsframe.information import Information
+
+MOST_ROWS = 1500
+_SORTING_COLUMNS = 8
+
+
+def draw_sample(info: "Information") -> np.ndarray:
+    """Classes follow their weights, and a rare one keeps enough rows."""
+    labels, rng = info.target.codes(), np.random.default_rng(0)
+    sizes = np.bincount(labels) if info.target.categorical else np.array([len(labels)])
+    wanted = sizes if info.weighted_sizes is None else info.weighted_sizes
+    wanted = np.maximum(wanted * min(1, MOST_ROWS / wanted.sum()), MOST_ROWS // (12 * len(sizes)) + 1)
+    quotas = np.minimum(sizes, np.rint(wanted).astype(np.intp))
+    starts = np.cumsum(sizes) - sizes
+    places = np.concatenate(
+        [s + rng.choice(n, q, replace=False) for s, n, q in zip(starts, sizes, quotas, strict=True)]
+    )
+    if len(places) > 1.2 * MOST_ROWS:  # more classes than the sample can hold
+        places = places[:MOST_ROWS]
+    return rows_at(info, labels, np.sort(places))
+
+
+def rows_at(info: "Information", key: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """The rows at these places when sorted by `key`, then by the most relevant columns, then by their hashes.
+
+    Only rows that still tie with one of the places need the next column, so most cells are never read.
+    """
+    rows = None
+    for position in [*best(info.relevance(slice(None)), _SORTING_COLUMNS), None]:
+        sizes = np.bincount(key)
+        runs = np.searchsorted(np.cumsum(sizes), places, "right")
+        is_needed = np.zeros(len(sizes), bool)
+        is_needed[runs] = True
+        is_settled = sizes[runs].max() == 1
+        if is_settled or position is None or 2 * sizes[is_needed].sum() < len(key):
+            places, kept = places - np.cumsum(sizes * ~is_needed)[runs], np.flatnonzero(is_needed.take(key))
+            rows, key = kept if rows is None else rows[kept], key[kept]
+        if is_settled or position is None:
+            break
+        codes = (info.column(position) if rows is None else info.column_on(position, rows)).codes()
+        key = Column(key * (codes.max() + 1.0) + codes, True).codes()
+    assert rows is not None
+    return rows[(np.argsort(key) if is_settled else np.lexsort((info.row_hashes(rows), key)))[places]]
