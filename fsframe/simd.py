@@ -227,6 +227,18 @@ def count(_: Any, mask: Any) -> Any:
 
 
 @intrinsic
+def count_first(_: Any, mask: Any, size: Any) -> Any:
+    """How many of a mask's first `size` lanes are set. `size` is below 64."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        word = ir.IntType(64)
+        bits = builder.zext(builder.bitcast(values[0], ir.IntType(mask.lanes)), word)
+        return builder.ctpop(builder.and_(bits, builder.sub(builder.shl(word(1), values[1]), word(1))))
+
+    return types.int64(mask, types.int64), emit
+
+
+@intrinsic
 def first_lanes(_: Any, mask: Any, size: Any) -> Any:
     """A mask with all but its first `size` lanes cleared."""
 

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from scipy.spatial import cKDTree
+from scipy.special import digamma
 from sklearn.feature_selection import mutual_info_classif, mutual_info_regression
 
 from fsframe import Selector, mutual_information
@@ -88,3 +90,29 @@ def test_noise_averages_zero_with_any_number_of_levels(levels):
     for categorical in (None, "all"):
         relevance = Selector(criterion="ig", n_features_to_select=1, categorical=categorical).fit(X, y).relevance_
         assert abs(relevance.mean()) < 0.006
+
+
+@pytest.mark.parametrize("scale", ["rank", "std"])
+def test_bands_and_rectangle_counts_change_no_estimate(scale, monkeypatch):
+    for seed in range(120):
+        rng = np.random.default_rng(seed)
+        n = int(rng.choice([30, 63, 64, 65, 128, 700, 4095, 4096, 5000]))
+        signal = rng.normal(size=n) * rng.choice([1, 20])  # a strong one leaves most strips of a band empty
+        kinds = [*rng.choice(tables.KINDS[:8], rng.choice([0, 0, 0, 1, 2])), *rng.choice(tables.NUMERIC[:5], 2)]
+        columns = [tables.column(kind, signal, rng) for kind in kinds]
+        target = tables.column(rng.choice(tables.KINDS[:5] if seed % 3 else ["text"]), signal, rng)
+        found = []
+        for fewest in (1, 10**6):
+            monkeypatch.setattr("fsframe.estimators.knn.probe._FEWEST_FOR_BANDS", fewest)
+            found.append(tables.estimate(Knn(k=seed % 5 + 1, scale=scale), columns, target))
+        assert found[0] == pytest.approx(found[1], abs=1e-10), seed
+
+
+def test_a_long_pair_with_a_numeric_target_equals_ksg_on_a_kd_tree():
+    X = np.random.default_rng(0).normal(size=(40_000, 3)) @ [[1, 0.5, 1], [0, 1, 1], [0, 0, 0.3]]
+    X /= X.std(axis=0)
+    radius = cKDTree(X).query(X, 4, p=np.inf)[0][:, -1] * (1 - 1e-9)
+    counts = [cKDTree(x).query_ball_point(x, radius, p=np.inf, return_length=True) for x in (X[:, :2], X[:, 2:])]
+    expected = digamma(len(X)) + digamma(3) - digamma(counts).sum(axis=0).mean()
+    found = tables.estimate(Knn(scale="std"), [(x, False) for x in X.T[:2]], (X[:, 2], False))
+    assert found == pytest.approx(expected, abs=1e-7)

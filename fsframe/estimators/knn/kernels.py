@@ -5,6 +5,7 @@ merge into one weighted point. Points are dealt into strips by one coordinate (x
 within each, so 16 points in a row are close together. They form a tile, one point per SIMD lane, and each
 point near the tile is measured against all lanes at once. The points near a tile number about the same at any
 table length, so time is linear in rows, and the inner loops have no branch that depends on the data.
+With a third coordinate, bands across it keep that so.
 """
 
 import numpy as np
@@ -19,6 +20,7 @@ from fsframe.estimators.knn.layout import (
     COUNT_JOINT,
     ENDS,
     GROUP,
+    HINTS,
     INSIDE,
     KEY,
     LANES,
@@ -27,6 +29,7 @@ from fsframe.estimators.knn.layout import (
     NEAREST,
     OFFSETS,
     ORDER,
+    PICK_LINE,
     PRESENT,
     RADIUS,
     SAME_INSIDE,
@@ -43,14 +46,15 @@ from fsframe.estimators.knn.layout import (
     Sorted,
     Y,
 )
-from fsframe.estimators.knn.lines import count_by_table, count_on_line, has_long_run, tabulate
+from fsframe.estimators.knn.lines import around, has_long_run, tabulate
+from fsframe.estimators.knn.plane import count_in_squares, index_plane
 from fsframe.estimators.knn.strips import count_strips, deal, merge, merge_by_columns, sort_by
 from fsframe.estimators.knn.sweep import sweep
 from fsframe.estimators.knn.ties import even_mean_psi, marginal_psi, mean_psi
 from fsframe.jit import helper, inline, kernel
 
 # Ways to count the rows within a radius regardless of the target.
-_SAME_SWEEP, _OWN_SWEEP, _TABLE, _BISECTION, _ALL_TIED = range(5)
+_SAME_SWEEP, _OWN_SWEEP, _ON_LINE, _IN_PLANE, _ALL_TIED = range(5)
 
 
 @inline
@@ -80,17 +84,15 @@ def _ross_tile(probe: Sorted, scratch: Scratch, tile: int, width: int, k: int) -
 def _ksg_tile(probe: Sorted, scratch: Scratch, tile: int, width: int, k: int, dims: int, label: int) -> float:
     """The sum of psi(n_x + 1) + psi(n_y + 1) over a tile. The target is the last coordinate."""
     lanes, psi, start, total = scratch.lanes, probe.psi, probe.sizes[0] * label, 0.0
+    below = scratch.below[0][: 0 if label else scratch.below.shape[1]]
     for lane in range(width):
         radius, at = float(lanes[RADIUS, lane]), float(scratch.points[Y + dims - 1, tile + lane])
-        if scratch.below.size and label == 0:
-            inside, within = count_by_table(scratch.below[0], at, radius)
-        else:
-            inside, within = count_on_line(
-                probe.target_line, start, start + probe.sizes[label], at, radius, probe.slack
-            )
+        low, inner_low, inner_high, high = around(
+            probe.target_line, start, start + probe.sizes[label], below, at, radius, probe.slack
+        )
         is_zero = radius <= probe.slack
         x_inside, x_on = _others(lanes[INSIDE, lane], lanes[WITHIN, lane], is_zero)
-        y_inside, y_on = _others(float(inside), float(within), is_zero)
+        y_inside, y_on = _others(float(inner_high - inner_low), float(high - low), is_zero)
         joint_inside, joint_on = _others(lanes[SAME_INSIDE, lane], lanes[SAME_WITHIN, lane], is_zero)
         on_by_x = int(lanes[SAME_WITHIN, lane] - lanes[BY_COLUMNS, lane])
         on_by_y = int(lanes[SAME_WITHIN, lane] - lanes[BY_TARGET, lane])
@@ -106,17 +108,24 @@ def _ksg_tile(probe: Sorted, scratch: Scratch, tile: int, width: int, k: int, di
     return total
 
 
-@inline
-def _count_on_line(scratch: Scratch, tile: int, width: int, n_rows: int, way: int, slack: float) -> None:
-    """The counts in all, where the columns have one numeric coordinate or none."""
-    for lane in range(width):
-        radius, at = float(scratch.lanes[RADIUS, lane]), float(scratch.points[Y, tile + lane])
-        inside, within = n_rows * (radius > slack), n_rows
-        if way == _TABLE:
-            inside, within = count_by_table(scratch.below[1], at, radius)
-        elif way == _BISECTION:
-            inside, within = count_on_line(scratch.lines[LINE], np.int64(0), n_rows, at, radius, slack)
-        scratch.lanes[INSIDE, lane], scratch.lanes[WITHIN, lane] = inside, within
+@helper
+def _count_by_index(scratch: Scratch, tile: int, width: int, n_rows: int, way: int, tabled: int, slack: float) -> None:
+    """The counts in all, without a sweep. `tabled` is the length of the lines' tables, or 0."""
+    lanes, bounds = scratch.lanes, scratch.bounds
+    for axis in range(0 if way == _ALL_TIED else 2 if way == _IN_PLANE else 1):
+        line, below = scratch.lines[PICK_LINE if axis else LINE], scratch.below[1 + axis][:tabled]
+        for lane in range(np.uint64(width)):
+            at, radius = float(scratch.points[Y + axis, np.uint64(tile) + lane]), float(lanes[RADIUS, lane])
+            for i, bound in enumerate(around(line, np.int64(0), n_rows, below, at, radius, slack)):
+                bounds[4 * axis + i, lane] = bound
+    if way == _IN_PLANE:
+        count_in_squares(scratch, n_rows, width)
+    elif way == _ON_LINE:
+        for row, first, last in ((INSIDE, 1, 2), (WITHIN, 0, 3)):
+            simd.store(lanes, (row, 0), simd.load(bounds, (last, 0), LANES) - simd.load(bounds, (first, 0), LANES))
+    else:
+        for lane in range(width):
+            lanes[INSIDE, lane], lanes[WITHIN, lane] = n_rows * (lanes[RADIUS, lane] > slack), n_rows
 
 
 @inline
@@ -128,18 +137,29 @@ def _clear(lanes: Array, width: int) -> None:
 
 
 @inline
-def _prepare_counting(probe: Sorted, scratch: Scratch, dims: int, n_rows: int, n_labels: int, n_strips: int) -> int:
+def _has_large_tie(probe: Sorted, scratch: Scratch, start: int, n_rows: int) -> bool:
+    """Whether many of the segment's rows share one value of the candidate or the first pick, judged at a few rows."""
+    line, order, step = scratch.lines[LINE], scratch.work[ORDER], n_rows // 10 + 2
+    for i in range(0, n_rows - step, step // 2):
+        row = order[start + i]
+        if line[i] == line[i + step] or probe.coordinates[row, 0] == probe.coordinates[max(0, row - step // 2), 0]:
+            return True
+    return False
+
+
+@inline
+def _way_to_count(
+    probe: Sorted, scratch: Scratch, dims: int, n_rows: int, n_labels: int, has_bands: bool, tabled: int
+) -> int:
     """The quickest way to count a segment's rows regardless of the target."""
     is_ksg = len(probe.target_line) > 0
     if dims - is_ksg == 0:
         return _ALL_TIED
-    if dims - is_ksg == 1 and (is_ksg or n_labels > 2) and scratch.below.size and 8 * n_rows > len(probe.rows):
-        tabulate(scratch.lines[LINE], n_rows, scratch.below[1])
-        return _TABLE
     if dims - is_ksg == 1:
-        return _BISECTION if is_ksg or n_labels > 24 else _SAME_SWEEP
+        return _ON_LINE if is_ksg or n_labels > (2 if tabled else 24) else _SAME_SWEEP
+    if is_ksg and dims == 3 and has_bands:  # the bands cut across the target, which these counts ignore
+        return _IN_PLANE
     if is_ksg and has_long_run(scratch.lines[LINE], n_rows):  # one sweep would pass every tied row for each tile
-        merge_by_columns(scratch.points, dims - 1, scratch.work[OFFSETS], n_strips)
         return _OWN_SWEEP
     return _SAME_SWEEP
 
@@ -157,10 +177,24 @@ def _segment(probe: Sorted, scratch: Scratch, start: int, stop: int, is_numeric:
     )
     n_rows, n_points, n_labels = merge(work, lines, probe.facts, probe.sizes, start, stop)
     dims, is_ksg = probe.coordinates.shape[1] - 2 + is_numeric, len(probe.target_line) > 0
-    n_strips, way, total = count_strips(work, n_rows, n_points, n_labels) if dims > 1 else 1, _ALL_TIED, 0.0
+    has_bands = is_numeric and dims > 2 and n_points >= probe.fewest_for_bands
+    if has_bands and dims == 3 and n_points < 6 * probe.fewest_for_bands:  # without ties they pay later
+        has_bands = _has_large_tie(probe, scratch, start, n_rows)
+    per_band, n_bands = count_strips(work, n_rows, n_points, n_labels, has_bands) if dims > 1 else (1, 1)
+    n_strips, way, total = per_band * n_bands, _ALL_TIED, 0.0
+    tabled = scratch.below.shape[1] if 8 * n_rows > len(probe.rows) else 0
     if n_labels < n_rows:
-        deal(work, lines, probe.facts, probe.coordinates, points, 1 - is_numeric, n_points, n_labels, n_strips)
-        way = _prepare_counting(probe, scratch, dims, n_rows, n_labels, n_strips)
+        way = _way_to_count(probe, scratch, dims, n_rows, n_labels, has_bands, tabled)
+        first, twice = 1 - is_numeric, way == _OWN_SWEEP or (way == _SAME_SWEEP and n_labels > 1)
+        deal(work, lines, probe.facts, probe.coordinates, points, first, n_points, n_labels, per_band, n_bands, twice)
+    if way == _OWN_SWEEP:
+        merge_by_columns(points, dims - 1, work[OFFSETS], n_strips)
+    if way == _IN_PLANE:
+        index_plane(probe, scratch, start, stop, n_rows)
+    if tabled and way == _IN_PLANE:
+        tabulate(lines[PICK_LINE], n_rows, scratch.below[2])
+    if tabled and way in (_ON_LINE, _IN_PLANE):
+        tabulate(lines[LINE], n_rows, scratch.below[1])
     offsets = work[OFFSETS]
     everyone = offsets[-n_strips - 1 :] if way == _OWN_SWEEP else offsets[: n_strips + 1]
     for local in range(n_labels):
@@ -175,17 +209,25 @@ def _segment(probe: Sorted, scratch: Scratch, start: int, stop: int, is_numeric:
             total -= members * mean_psi(n_rows - 1, k - members + 1, size - members, tied, psi, scratch.memo)
             continue
         own = offsets[(local + 1) * n_strips :][: n_strips + 1]
-        among, mode = everyone if way == _SAME_SWEEP else own, COUNT_JOINT if is_ksg else COUNT
+        among, mode = everyone if way == _SAME_SWEEP and n_labels > 1 else own, COUNT_JOINT if is_ksg else COUNT
         for strip in range(n_strips):
+            grid = (
+                np.int64(np.uint32(strip) // np.uint32(per_band)),
+                np.int64(np.uint32(strip) % np.uint32(per_band)),
+                n_bands,
+                per_band,
+            )
             for tile in range(np.int64(own[strip]), own[strip + 1], LANES):
+                if scratch.stop[0]:
+                    return total
                 width = min(LANES, own[strip + 1] - tile)
                 _clear(lanes, width)
-                sweep(points, dims, tile, own, lines, strip, lanes, k, slack)
-                sweep(points, dims, tile, among, lines, strip, lanes, mode, slack)
+                sweep(points, dims, tile, own, lines, work[HINTS], grid, lanes, k, slack)
+                sweep(points, dims, tile, among, lines, work[HINTS], grid, lanes, mode, slack)
                 if way == _OWN_SWEEP:
-                    sweep(points, dims - 1, tile, everyone, lines, strip, lanes, np.int64(COUNT_ALL), slack)
+                    sweep(points, dims - 1, tile, everyone, lines, work[HINTS], grid, lanes, np.int64(COUNT_ALL), slack)
                 elif way != _SAME_SWEEP:
-                    _count_on_line(scratch, tile, width, n_rows, way, slack)
+                    _count_by_index(scratch, tile, width, n_rows, way, tabled, slack)
                 if is_ksg:
                     total -= _ksg_tile(probe, scratch, tile, width, k, dims, label)
                 else:

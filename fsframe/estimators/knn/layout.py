@@ -1,25 +1,27 @@
 """Where things lie in the arrays that the knn kernels share."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 LANES = 16
 MEMO = 1024
+BLOCK_BITS, BLOCK = 6, 64
 AHEAD = 24  # rows are read in a scattered order, so they are fetched this far ahead
 COUNT, COUNT_JOINT, COUNT_ALL = 0, -1, -2
 Array = np.ndarray
+Bounds = tuple[Any, Any, Any, Any]  # on a line: where a radius starts, its inside starts and ends, and it ends
 
 # Columns of `facts`, which has a row for each row of the probe.
 CELL, LABEL, GROUP, RANK = range(4)
 # Rows of `points`. Further coordinates follow X.
 WEIGHT, KIND, Y, X = range(4)
 # Rows of `lanes`. The k + 1 smallest distances follow, a point's own zero among them.
-INSIDE, WITHIN, SAME_INSIDE, SAME_WITHIN, BY_COLUMNS, BY_TARGET, RADIUS, NEAREST = range(8)
+INSIDE, WITHIN, SAME_INSIDE, SAME_WITHIN, BY_COLUMNS, BY_TARGET, TO_BAND, RADIUS, NEAREST = range(9)
 # Rows of `work`.
-KEY, ENDS, ORDER, SPARE, MEMBER, COPIES, SLOT, OFFSETS, LOCAL, PRESENT, SIZE, WORK_ROWS = range(12)
+KEY, ENDS, ORDER, SPARE, MEMBER, COPIES, SLOT, OFFSETS, LOCAL, PRESENT, SIZE, HINTS, WORK_ROWS = range(13)
 # Rows of `lines`.
-VALUE, LINE, LOW, HIGH = range(4)
+VALUE, LINE, LOW, HIGH, PICK_LINE, LINE_ROWS = range(6)
 
 
 class Ranked(NamedTuple):
@@ -44,6 +46,7 @@ class Sorted(NamedTuple):
     k: int
     slack: float  # distances this close are equal
     psi: Array
+    fewest_for_bands: int  # points
 
 
 class Scratch(NamedTuple):
@@ -52,4 +55,9 @@ class Scratch(NamedTuple):
     points: Array
     lanes: Array
     memo: Array
-    below: Array  # counting tables for the target and the candidate; empty unless the scale is ranks
+    below: Array  # counting tables for the target, the candidate and the pick; empty unless the scale is ranks
+    bounds: Array  # for each lane, `Bounds` on the candidate's line and the pick's, and two spare rows
+    digits: Array  # these three index the plane of candidate and pick; empty unless the target is their third
+    before: Array
+    places: Array
+    stop: Array

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fsframe import simd
-from fsframe.estimators.knn.layout import LANES, Array
+from fsframe.estimators.knn.layout import BLOCK, LANES, Array, Bounds
 from fsframe.jit import helper, inline
 
 
@@ -22,16 +22,54 @@ def span(values: Array, start: int, stop: int, low: float, high: float) -> tuple
     )
 
 
+@inline
+def span_near(
+    values: Array, start: int, stop: int, low: float, high: float, hints: Array, hint: int
+) -> tuple[int, int]:
+    """The same span, where it mostly lies a little after the last one, whose ends `hints` keeps.
+
+    Two wide compares wait for memory once, and a bisection at each of its steps. Any hint is safe.
+    """
+    size = min(stop - start, BLOCK - 1)
+    left = max(start, min(hints[np.uint64(hint)] - LANES, stop - size))
+    right = max(start, min(hints[np.uint64(hint + 1)] - LANES, stop - size))
+    before = simd.count_first(simd.load(values, left, BLOCK) < low, size)
+    upto = simd.count_first(simd.load(values, right, BLOCK) <= high, size)
+    is_found = ((before > 0) | (left == start)) & ((before < size) | (left + size == stop))
+    is_found &= ((upto > 0) | (right == start)) & ((upto < size) | (right + size == stop))
+    left, right = (left + before, right + upto) if is_found else span(values, start, stop, low, high)
+    hints[np.uint64(hint)], hints[np.uint64(hint + 1)] = left, right
+    return left, right
+
+
 @helper
-def count_on_line(line: Array, start: int, stop: int, at: float, radius: float, slack: float) -> tuple[int, int]:
-    """How many sorted values lie strictly inside a radius, and how many within it."""
+def _bisect(line: Array, start: int, stop: int, at: float, radius: float, slack: float) -> Bounds:
     low, high = span(line, start, stop, at - radius - slack, at + radius + slack)
     if radius <= slack:
-        return 0, high - low
+        return low, low, low, high
     # Ranks are whole numbers and have no slack, so any step below one makes the bound strict.
     inner = radius - (slack if slack > 0 else 0.5)
     inner_low, inner_high = span(line, low, high, at - inner, at + inner)
-    return inner_high - inner_low, high - low
+    return low, inner_low, inner_high, high
+
+
+@inline
+def around(line: Array, start: int, stop: int, below: Array, at: float, radius: float, slack: float) -> Bounds:
+    """Where a sorted line's values come within a radius and strictly inside it, and where they leave again.
+
+    `below` is the line's table, or empty.
+    """
+    if not len(below):
+        return _bisect(line, start, stop, at, radius, slack)
+    low, high, last = int(at - radius), int(at + radius), len(below) - 1
+    inner_low = np.int64(below[np.uint64(min(max(low + 1, 0), last))])
+    inner_high = max(inner_low, np.int64(below[np.uint64(min(high, last))]))
+    return (
+        np.int64(below[np.uint64(max(low, 0))]),
+        inner_low,
+        inner_high,
+        np.int64(below[np.uint64(min(high + 1, last))]),
+    )
 
 
 @helper
@@ -44,13 +82,6 @@ def tabulate(line: Array, size: int, below: Array) -> None:
     most = 0
     for i in range(len(below)):
         below[i] = most = max(most, below[i])
-
-
-@inline
-def count_by_table(below: Array, at: float, radius: float) -> tuple[int, int]:
-    low, high, last = int(at - radius), int(at + radius), len(below) - 1
-    inside = below[np.uint64(min(high, last))] - below[np.uint64(min(max(low + 1, 0), last))]
-    return max(inside, 0), below[np.uint64(min(high + 1, last))] - below[np.uint64(max(low, 0))]
 
 
 @inline

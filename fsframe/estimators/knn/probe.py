@@ -9,11 +9,13 @@ from fsframe import simd
 from fsframe.estimators.base import Probe
 from fsframe.estimators.knn import kernels, layout, strips
 from fsframe.estimators.knn.layout import Ranked, Scratch, Sorted
+from fsframe.interrupt import stop_flag
 from fsframe.table import Column, Table
 from fsframe.table.scaling import min_ranks, scaled
 
 # Distances on the other scales are equal when they differ only by rounding.
 _ROUNDING = 1e-13
+_FEWEST_FOR_BANDS = 6000
 
 
 def _float_type(n_rows: int, scale: str) -> np.dtype:
@@ -45,8 +47,8 @@ class _Axis:
         ranks = _ranks(column.values)
         doubled = (2 * ranks + np.bincount(ranks)[ranks] - 1).astype(np.int32)
         gaps = np.isnan(column.values)
-        values = doubled if scale == "rank" else column.scaled(scale)
-        return cls(ranks, doubled, np.where(gaps, 0, values) if gaps.any() else values)
+        doubled[gaps] = 0
+        return cls(ranks, doubled, doubled if scale == "rank" else np.where(gaps, 0, column.scaled(scale)))
 
 
 def _ranks(values: np.ndarray) -> np.ndarray:
@@ -90,7 +92,7 @@ def _in_order(
     if is_ksg:
         line[: sizes[0]] = np.sort(axes[-1].values[labels == 0])
     counted, slack = int(sizes[sizes > 1].sum()), 0.0 if scale == "rank" else _ROUNDING
-    return Sorted(rows, facts, coordinates, sorted_groups, sizes, counted, line, k, slack, _psi(n))
+    return Sorted(rows, facts, coordinates, sorted_groups, sizes, counted, line, k, slack, _psi(n), _FEWEST_FOR_BANDS)
 
 
 def _scratch(probe: Sorted) -> Scratch:
@@ -99,13 +101,20 @@ def _scratch(probe: Sorted) -> Scratch:
     room = (n + 2 * layout.LANES) // 32 * 32 + 48
     work = np.empty((layout.WORK_ROWS, room), np.int32)
     work[layout.LOCAL, : len(probe.sizes)] = -1
+    has_plane = len(probe.target_line) and width == 4 and n >= probe.fewest_for_bands
+    levels, blocks = (-(-n.bit_length() // layout.BLOCK_BITS), n // layout.BLOCK + 1) if has_plane else (1, 0)
     return Scratch(
         work,
-        lines=np.empty((4, room), dtype),
-        points=np.empty((layout.Y + width, n // 16 * 32 + 80), dtype),
+        lines=np.empty((layout.LINE_ROWS if has_plane else layout.PICK_LINE, room), dtype),
+        points=np.empty((layout.Y + width, n // 16 * 32 + 112), dtype),
         lanes=simd.aligned((layout.NEAREST + max(4, probe.k + 1), layout.LANES), dtype),
         memo=np.zeros((layout.MEMO, 5)),
-        below=np.empty((2, 0 if probe.slack or width > 4 else 2 * n + 1), np.int32),
+        below=np.empty((3 if has_plane else 2, 0 if probe.slack or width > 4 else 2 * n + 1), np.int32),
+        bounds=simd.aligned((10, layout.LANES), np.int32),
+        digits=simd.aligned((levels, blocks * layout.BLOCK), np.uint8),
+        before=np.empty((levels - 1, blocks, layout.BLOCK + 1), np.int32),
+        places=np.empty((2, room if has_plane else 0), np.int32),
+        stop=stop_flag(),
     )
 
 

@@ -70,12 +70,26 @@ def merge(work: Array, lines: Array, facts: Array, sizes: Array, start: int, sto
 
 
 @inline
-def count_strips(work: Array, n_rows: int, n_points: int, n_labels: int) -> int:
-    """So many that a typical row's tile comes out about square, and each label has room for an offset in each."""
-    crowd = 0.0
+def count_strips(work: Array, n_rows: int, n_points: int, n_labels: int, has_bands: bool) -> tuple[int, int]:
+    """Strips in a band, and bands: so many that a typical row's tile comes out about a square or a cube,
+    and each label has room for an offset in each."""
+    crowd, most = 0.0, n_points // max(4, n_labels + 2)
     for local in range(n_labels):
         crowd += n_points * (work[SIZE, local] / n_rows) ** 2
-    return max(1, min(int(math.sqrt(crowd / LANES)), n_points // (n_labels + 2)))
+    if has_bands:
+        side = max(1, min(int((crowd / LANES / 2) ** (1 / 3) + 0.5), int(math.sqrt(most))))
+        return side, side
+    return max(1, min(int(math.sqrt(crowd / LANES)), most)), 1
+
+
+@inline
+def _bound_empties(lines: Array, start: int, stop: int) -> None:
+    """An empty strip starts where the next starts and ends where the last ended, so a search stops at it."""
+    for step in range(1, stop - start):
+        if lines[LOW, stop - 1 - step] == np.inf:
+            lines[LOW, stop - 1 - step] = lines[LOW, stop - step]
+        if lines[HIGH, start + step] == -np.inf:
+            lines[HIGH, start + step] = lines[HIGH, start + step - 1]
 
 
 @helper
@@ -88,19 +102,29 @@ def deal(
     first: int,
     n_points: int,
     n_labels: int,
-    n_strips: int,
+    per_band: int,
+    n_bands: int,
+    twice: bool,
 ) -> None:
-    """Write the points twice, by strip and then by label and strip. `first` is the coordinate that is x."""
-    offsets = work[OFFSETS]
+    """Write the points by label and strip, and if `twice`, before that by strip alone.
+
+    `first` is the coordinate that is x. Bands cut across the next one, and each has strips of its own.
+    The bands' bounds follow the strips'.
+    """
+    offsets, n_strips = work[OFFSETS], per_band * n_bands
     n_buckets = n_strips * (n_labels + 1)
     for bucket in range(n_buckets + 2):
         offsets[bucket] = 0
-    for strip in range(n_strips):
+    for strip in range(n_strips + n_bands):
         lines[LOW, strip], lines[HIGH, strip] = np.inf, -np.inf
-    per_rank = n_strips / (2.0 * len(facts))
+    per_rank = per_band / (2.0 * len(facts))
     for point in range(np.uint64(n_points)):
-        row = np.uint32(work[ORDER, np.uint32(work[MEMBER, point])])
+        i = np.uint32(work[MEMBER, point])
+        simd.prefetch(facts, (work[ORDER, i + np.uint32(AHEAD)], 0))
+        row = np.uint32(work[ORDER, i])
         strip = int(facts[row, RANK + first] * per_rank)
+        if n_bands > 1:
+            strip += int(facts[row, RANK + 1] * per_rank) * per_band
         bucket = (work[LOCAL, np.uint32(facts[row, LABEL])] + 1) * n_strips + strip
         work[SLOT, point], work[SPARE, point] = strip, bucket
         offsets[np.uint64(bucket + 2)] += 1
@@ -119,6 +143,7 @@ def deal(
         )
         a, b = np.uint32(offsets[home + np.uint32(1)]), np.uint32(offsets[own + np.uint32(1)])
         offsets[home + np.uint32(1)], offsets[own + np.uint32(1)] = a + 1, b + 1
+        a = a if twice else b
         points[WEIGHT, a] = points[WEIGHT, b] = work[COPIES, point]
         points[KIND, a] = points[KIND, b] = facts[row, LABEL]
         points[Y, a] = points[Y, b] = lines[VALUE, i]
@@ -126,6 +151,11 @@ def deal(
         for dim in range(first + 1, coordinates.shape[1] - 2):
             points[X + dim - first, a] = points[X + dim - first, b] = coordinates[row, dim]
         lines[LOW, home], lines[HIGH, home] = min(lines[LOW, home], x), max(lines[HIGH, home], x)
+        if n_bands > 1:
+            band, across = np.uint64(n_strips) + home // np.uint32(per_band), coordinates[row, 1]
+            lines[LOW, band], lines[HIGH, band] = min(lines[LOW, band], across), max(lines[HIGH, band], across)
+    for start in range(0, n_strips + 1, per_band):
+        _bound_empties(lines, start, start + (per_band if start < n_strips else n_bands))
 
 
 @helper

@@ -16,13 +16,14 @@ from fsframe.estimators.knn.layout import (
     RADIUS,
     SAME_INSIDE,
     SAME_WITHIN,
+    TO_BAND,
     WEIGHT,
     WITHIN,
     Array,
     X,
     Y,
 )
-from fsframe.estimators.knn.lines import span
+from fsframe.estimators.knn.lines import span_near
 from fsframe.jit import helper, inline
 
 
@@ -132,40 +133,39 @@ def _leap(points: Array, dims: int, tile: int, start: int, end: int, lanes: Arra
     return start
 
 
-@helper
-def sweep(
+@inline
+def _sweep_band(
     points: Array,
     dims: int,
     tile: int,
     offsets: Array,
     lines: Array,
+    hints: Array,
+    first: int,
     home: int,
+    last: int,
     lanes: Array,
     k: int,
     slack: float,
 ) -> None:
-    """Visit the points that a lane's radius reaches, strip by strip outward from the tile's own.
-
-    With k > 0 it narrows the radius to the k-th neighbour. Otherwise k names what to count.
-    """
+    """The strips from `first` to `last`, outward from `home`."""
     x, y = simd.load(points, (X, tile), LANES), simd.load(points, (Y, tile), LANES)
     seeded_from, seeded_to = 0, 0
-    if k > 0:
+    if k > 0 and offsets[home] <= tile < offsets[home + 1]:
         seeded_from, seeded_to = max(offsets[home], tile - 4), min(offsets[home + 1], tile + LANES + 4)
         _keep_nearest(points, dims, tile, seeded_from, seeded_to, lanes, k)
-    else:
-        for row in range(SAME_INSIDE if k == COUNT_ALL else RADIUS):
-            simd.store(lanes, (row, 0), simd.full_like(x, 0))
     strip, step = home, 1
-    while strip >= 0:
+    while strip >= first:
         reach = simd.load(lanes, (RADIUS, 0), LANES) + 2 * slack
-        reaches = (x + reach >= lines[LOW, strip]) & (x - reach <= lines[HIGH, strip])
-        is_empty = lines[LOW, strip] > lines[HIGH, strip]
-        goes_on = is_empty or simd.count(reaches) > 0
-        if goes_on and offsets[strip] < offsets[strip + 1]:
+        in_band = reach >= simd.load(lanes, (TO_BAND, 0), LANES)
+        up_to, down_to = in_band & (x + reach >= lines[LOW, strip]), in_band & (x - reach <= lines[HIGH, strip])
+        reaches, goes_on = up_to & down_to, simd.count(up_to if step > 0 else down_to) > 0
+        if simd.count(reaches) and offsets[strip] < offsets[strip + 1]:
             low = simd.least(simd.where(reaches, y - reach, np.inf))
             high = simd.greatest(simd.where(reaches, y + reach, -np.inf))
-            start, end = span(points[Y], offsets[strip], offsets[strip + 1], low, high)
+            start, end = span_near(
+                points[Y], offsets[strip], offsets[strip + 1], low, high, hints, 4 * strip + 2 * (k > 0)
+            )
             while start < end:
                 stop = end
                 if end - start > 6 * LANES and points[Y, start] == points[Y, start + LANES - 1]:
@@ -186,5 +186,47 @@ def sweep(
         strip += step
         if step < 0 and not goes_on:
             break
-        if step > 0 and (not goes_on or strip == len(offsets) - 1):
+        if step > 0 and (not goes_on or strip > last):
             strip, step = home - 1, -1
+
+
+@helper
+def sweep(
+    points: Array,
+    dims: int,
+    tile: int,
+    offsets: Array,
+    lines: Array,
+    hints: Array,
+    grid: tuple[int, int, int, int],
+    lanes: Array,
+    k: int,
+    slack: float,
+) -> None:
+    """Visit the points that a lane's radius reaches, band by band and strip by strip outward from the tile's own.
+
+    `grid` is the tile's band, its strip there, and the counts of bands and of strips in each.
+    With k > 0 it narrows the radius to the k-th neighbour. Otherwise k names what to count.
+    """
+    home, strip, n_bands, per_band = grid
+    to_band = simd.full_like(simd.load(lanes, (RADIUS, 0), LANES), 0)
+    for row in range(0 if k > 0 else SAME_INSIDE if k == COUNT_ALL else TO_BAND):
+        simd.store(lanes, (row, 0), to_band)
+    band, step = home, 1
+    while band >= 0:
+        low, high = lines[LOW, n_bands * per_band + band], lines[HIGH, n_bands * per_band + band]
+        if band != home:
+            across = simd.load(points, (X + 1, tile), LANES)
+            to_band = simd.absolute(across - (low if band > home else high))
+        is_reached = band == home or simd.count(simd.load(lanes, (RADIUS, 0), LANES) + 2 * slack >= to_band) > 0
+        if is_reached:
+            simd.store(lanes, (TO_BAND, 0), to_band)
+            first = band * per_band
+            _sweep_band(
+                points, dims, tile, offsets, lines, hints, first, first + strip, first + per_band - 1, lanes, k, slack
+            )
+        band += step
+        if step < 0 and not is_reached:
+            break
+        if step > 0 and (not is_reached or band == n_bands):
+            band, step = home - 1, -1
