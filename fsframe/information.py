@@ -39,7 +39,7 @@ class Information:
         if self.weighted_sizes is not None:
             estimator = Reweighted(estimator, thinned_samples(self.weighted_sizes, self.target, self.row_hashes()))
         self.estimator = estimator
-        self.column = functools.lru_cache(max(2, _COLUMN_BUDGET_ROWS // store.n_rows))(
+        self._whole_column = functools.lru_cache(max(2, _COLUMN_BUDGET_ROWS // store.n_rows))(
             lambda position: store.column(int(position)).take(rows)
         )
         estimator.cost(len(self.target.values), 0, self.target)
@@ -51,10 +51,10 @@ class Information:
         """Where a part of the fit keeps its results for a warm start, if one is to follow."""
         return self.memory.of(part) if self.memory else None
 
-    def column_on(self, position: int, rows: np.ndarray) -> Column:
-        """Some rows of a column, without reading the others where the store allows it."""
-        if self.store.remote:
-            return self.column(position).take(rows)
+    def column(self, position: int, rows: np.ndarray | None = None) -> Column:
+        """A column, or some of its rows without reading the others where the store allows it."""
+        if rows is None or self.store.remote:
+            return self._whole_column(position).take(rows)
         return self.store.column(int(position), rows if self.rows is None else self.rows[rows])
 
     def row_hashes(self, rows: np.ndarray | None = None) -> np.ndarray:

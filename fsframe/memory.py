@@ -20,7 +20,7 @@ class Memory:
     """`results` maps a part of the fit to what it has worked out, for exactly the data of `fingerprint`.
 
     `shelf` holds the results of recent fingerprints, and a selector's clones share it.
-    `tallies` and `cleared` stay true as rows are added, and serve `partial_fit`.
+    `tallies`, `cleared` and the rows' `hashes` stay true as rows are added, and serve `partial_fit`.
     """
 
     fingerprint: str | None = None
@@ -28,6 +28,7 @@ class Memory:
     shelf: dict[str, Any] = attrs.Factory(dict)
     tallies: Any = None
     cleared: dict[tuple[int, int], float] = attrs.Factory(dict)
+    hashes: np.ndarray | None = None
 
     def of(self, part: str) -> dict[Any, Any]:
         return self.results.setdefault(part, {})

@@ -1,5 +1,6 @@
 """The seam between the search and the machines: where blocks of columns live and where work runs."""
 
+import copy
 import functools
 import itertools
 import os
@@ -10,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from fsframe.interrupt import watching
 from fsframe.table import Column, Table
 from fsframe.table.hashing import row_hashes
 
@@ -17,6 +19,7 @@ Calls = Sequence[tuple[Any, ...]]
 
 BLOCK_CELLS = 1 << 24
 _BLOCK_ALIGNMENT = 64
+_LONG_SECONDS = 0.1
 
 
 @functools.cache
@@ -67,17 +70,24 @@ class Store:
         """Threads for work that stays in this process."""
         return thread_count(None) if self.remote else self.threads
 
-    def keep(self, function: Callable[..., Any], calls: Calls) -> list[Any]:
-        """Run the function on each tuple of arguments, and leave the results where they were made."""
+    def keep(self, function: Callable[..., Any], calls: Calls, seconds: float | None = None) -> list[Any]:
+        """Run the function on each tuple of arguments, and leave the results where they were made.
+
+        `seconds` is a guess at the time of all the calls together.
+        """
         raise NotImplementedError
 
-    def fetch(self, function: Callable[..., Any], calls: Calls, spread: bool = True) -> list[Any]:
-        """The same, but bring the results here. Without `spread`, the work is too small to share out."""
+    def fetch(self, function: Callable[..., Any], calls: Calls, seconds: float | None = None) -> list[Any]:
+        """The same, but bring the results here."""
         raise NotImplementedError
 
     def total(self, function: Callable[..., Any], calls: Calls) -> Any:
         """The sum of the results, for those that are too large to bring here one by one."""
         return sum(self.fetch(function, calls))
+
+    def for_few_rows(self, rows: np.ndarray) -> tuple["Store", np.ndarray | None]:
+        """A store whose blocks suit these rows, and which of its rows they are. Closing this one closes it."""
+        return self, rows
 
     def share(self, value: Any) -> Any:
         """A handle on a value from here, so that many calls can take it while it is sent once."""
@@ -111,36 +121,54 @@ class LocalStore(Store):
     call_seconds = 1e-4
 
     def __init__(self, table: Table, n_jobs: int | None) -> None:
-        self.table, self.names, self.n_rows = table, table.names, table.n_rows
         self.threads = thread_count(n_jobs)
+        self._pool = ThreadPoolExecutor(self.threads, thread_name_prefix="fsframe")
+        self._hold(table)
+
+    def _hold(self, table: Table) -> None:
+        self.table, self.names, self.n_rows, self.hashes = table, table.names, table.n_rows, Store.hashes
         cells = table.values.nnz * 16 if table.sparse else table.values.size
         count = 1 if cells < 30_000 else self.threads * -(-cells // (BLOCK_CELLS * self.threads))
         self.starts = block_starts(table.n_columns, count)
         self.blocks = [table.take(slice(*ends)) for ends in itertools.pairwise(self.starts.tolist())]
-        self._pool = ThreadPoolExecutor(max(1, self.threads - 1), thread_name_prefix="fsframe")
 
-    def fetch(self, function: Callable[..., Any], calls: Calls, spread: bool = True) -> list[Any]:
-        if not spread or len(calls) == 1:
+    def for_few_rows(self, rows: np.ndarray) -> tuple[Store, np.ndarray | None]:
+        if len(self.blocks) <= self.threads or 8 * len(rows) > self.n_rows:
+            return self, rows
+        smaller = copy.copy(self)
+        smaller._hold(self.table.take_rows(rows))
+        return smaller, None
+
+    def fetch(self, function: Callable[..., Any], calls: Calls, seconds: float | None = None) -> list[Any]:
+        # Ctrl-C reaches this thread only between calls, so it takes no part in long work.
+        only_waits = seconds is not None and seconds > _LONG_SECONDS
+        if not only_waits and (len(calls) == 1 or (seconds is not None and seconds < 3 * self.call_seconds)):
             return [function(*arguments) for arguments in calls]
         results: list[Any] = [None] * len(calls)
-        waiting = list(enumerate(calls))[::-1]
+        waiting, unwanted = list(enumerate(calls))[::-1], np.zeros(1, bool)
 
         def drain() -> None:
             try:
-                while waiting:
-                    try:
-                        index, arguments = waiting.pop()
-                    except IndexError:  # another thread took the last
-                        return
-                    results[index] = function(*arguments)
-            finally:  # after an error or Ctrl-C the other threads start nothing new
+                with watching(unwanted):
+                    while waiting:
+                        try:
+                            index, arguments = waiting.pop()
+                        except IndexError:  # another thread took the last
+                            return
+                        results[index] = function(*arguments)
+            finally:  # after an error the other threads start nothing new
                 waiting.clear()
 
-        others = [self._pool.submit(drain) for _ in range(min(self.threads, len(calls)) - 1)]
-        drain()
-        for other in others:
-            if not other.cancel():
-                other.result()
+        try:
+            others = [self._pool.submit(drain) for _ in range(min(self.threads, len(calls)) - (not only_waits))]
+            if not only_waits:
+                drain()
+            for other in others:
+                if only_waits or not other.cancel():
+                    other.result()
+        finally:
+            waiting.clear()
+            unwanted[0] = True
         return results
 
     keep = fetch

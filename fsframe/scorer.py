@@ -14,7 +14,7 @@ from fsframe.estimators.base import NOTHING, TARGET, Estimator, Probe, Tallies
 from fsframe.parallel import Store
 from fsframe.table import Column, Table
 
-_LONGEST_CALL_SECONDS = 0.1  # Ctrl-C is noticed between calls
+_LONGEST_CALL_SECONDS = 0.1  # a plugin's call cannot be interrupted
 _PROBE_BUDGET_ROWS = 2_500_000
 
 
@@ -123,7 +123,7 @@ class Scorer:
 
     def categorical(self) -> np.ndarray:
         blocks = self._all.handles if self.store.remote else self.store.blocks
-        return np.concatenate(self.store.fetch(getattr, [(block, "categorical") for block in blocks], spread=False))
+        return np.concatenate(self.store.fetch(getattr, [(block, "categorical") for block in blocks], 0))
 
     def _target(self, target: int) -> Column:
         if target == NOTHING:
@@ -150,7 +150,8 @@ class Scorer:
         for size in range(held, len(key)):
             # A whole set only grows, so its shorter forms are not asked again.
             shorter = self._probes.pop(key[:size]) if size > 2 else self._probes[key[:size]]
-            self._probes[key[: size + 1]] = self.store.keep(_extend, [(shorter, self._handle(key[size]))])[0]
+            call = shorter, self._handle(key[size])
+            self._probes[key[: size + 1]] = self.store.keep(_extend, [call], self.seconds(size - 1))[0]
         while len(self._probes) > max(2, _PROBE_BUDGET_ROWS // self.n_rows):
             self._probes.popitem(last=False)
         return self._probes[key]
@@ -162,7 +163,8 @@ class Scorer:
 
     def about_set(self, method: str, key: tuple[int, ...]) -> Any:
         if (method, *key) not in self._answers:
-            self._answers[method, *key] = self.store.fetch(_call, [(self._probe(key), method)])[0]
+            seconds = self.seconds(max(0, len(key) - 2))
+            self._answers[method, *key] = self.store.fetch(_call, [(self._probe(key), method)], seconds)[0]
         return self._answers[method, *key]
 
     def ask(self, question: str, key: tuple[int, ...], f: Any) -> np.ndarray:
@@ -184,7 +186,7 @@ class Scorer:
 
     def _compute(self, question: str, key: tuple[int, ...], columns: np.ndarray) -> np.ndarray:
         seconds, store = self.seconds(len(key) - 1, key[0]), self.store
-        probe, spread = self._probe(key), seconds * len(columns) > 3 * store.call_seconds
+        probe = self._probe(key)
         lanes = self.estimator.lanes
         least = max(lanes, int(4 * store.call_seconds / seconds))
         most = max(1, int(max(_LONGEST_CALL_SECONDS, 20 * store.call_seconds) / seconds))
@@ -195,7 +197,7 @@ class Scorer:
                 size = min(size + -size % lanes if size > lanes else size, len(which))
                 calls.append((probe, question, block, which[:size]))
                 which, left = which[size:], left - size
-        answers = np.concatenate(store.fetch(_answer, calls, spread))
+        answers = np.concatenate(store.fetch(_answer, calls, seconds * len(columns)))
         if answers.shape != columns.shape or not np.isfinite(answers).all():
             raise InputError(f"The estimator {self.estimator.name!r} must return one finite number per column.")
         return answers

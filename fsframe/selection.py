@@ -52,7 +52,12 @@ class Selection:
 def select(X: Any, y: Any, settings: Settings, groups: Any = None, memory: Memory | None = None) -> Selection:
     """`memory` is filled as the search goes, so that an interrupted one can be continued from it."""
     with open_store(X, y, settings) as (store, target):
-        return _select(store, target, settings, groups, memory)
+        if memory and memory.hashes is not None:
+            store.hashes = memory.hashes
+        selection = _select(store, target, settings, groups, memory)
+        if memory and not settings.warm_start:  # a warm start's memory must stay small, and checks its data
+            memory.hashes = store.hashes
+        return selection
 
 
 def _select(store: Store, target: Target, settings: Settings, groups: Any, memory: Memory | None) -> Selection:

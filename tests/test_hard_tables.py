@@ -206,3 +206,21 @@ def test_a_long_table_still_shows_an_interaction_with_a_later_pick(fit, rng):
     X, y = table(rng, 6000, shifts=[1.5, 0.4], noise=80)
     X["partner"] = np.abs(X["noise0"]) * np.where((X["real1"] > 0.2) ^ y ^ (rng.random(len(y)) < 0.1), 1, -1)
     assert "partner" in fit(X.drop(columns="noise0"), y, 3).selected_names_
+
+
+def test_a_glance_at_a_long_table_misses_no_copy(rng):
+    n = 20_000
+    x, rare = rng.normal(size=n), np.where(rng.random(n) < 0.002, rng.random(n), 0)
+    lone, words = np.arange(n) == 77, rng.integers(0, 5, n)
+    X = pd.DataFrame({"x": x, "rare": rare, "lone": lone * 1.0, "words": words.astype(str), "noise": rng.random(n)})
+    copies = {
+        "near": x + rng.normal(size=n) / 6,
+        "gappy": np.where(rng.random(n) < 0.4, np.nan, -x),
+        "rare too": rare * 3,
+        "numbered": words * 7 % 5,
+        "constant": 1.0,
+    }
+    almost = {"far": x + rng.normal(size=n) / 4, "one off": np.where(lone, 9, words).astype(str)}
+    selector = Selector("histogram", "ig", n_features_to_select=12, include=["x", "rare", "words"])
+    fitted = selector.fit(X.assign(**copies, **almost), x > 0)
+    assert {step.name for step in fitted.trace_ if "to meet the count" in (step.note or "")} == set(copies)

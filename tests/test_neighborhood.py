@@ -74,3 +74,22 @@ def test_conditioning_follows_the_join():
     fitted = Selector(settings, {"name": "phi_d", "restart": None}, n_features_to_select=3).fit(X, y)
     first, second, third = fitted.selected_
     assert fitted.scores_[2] == pytest.approx(mutual_information(X[:, third], y, X[:, [first, second]], settings))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_merged_rows_and_listed_pairs_match_the_dense_relation(seed, monkeypatch):
+    monkeypatch.setattr("fsframe.estimators.neighborhood.relation._FEWEST_TO_MERGE", 0)
+    rng = np.random.default_rng(seed)
+    labels = rng.integers(0, 3, 900)
+    kinds = ["few", "few"] if seed % 2 else ["smooth", "zeros", "smooth", "text", "gappy", "smooth"]
+    columns, target = [tables.column(kind, labels, rng) for kind in kinds], (labels * 1.0, seed % 4 < 2)
+    estimator = Neighborhood(delta := 0.3 if seed % 2 else 0.1, scale="minmax", correction=False)
+    probe, block = estimator.probe(Column(*target)), estimator.encode(Column(*columns[-1]).as_table())
+    for column in columns[:-1]:
+        probe.information(block, np.array([0]))  # which lists the pairs once they are few
+        probe = probe.extend(Column(*column))
+    assert list(probe.relation._equal_rows(block, probe.target.values)) if seed % 2 else len(probe.relation.rows)
+    expected = reference.from_neighborhoods(
+        *(reference.ball(c, delta, 2, "minmax") for c in (columns, [target])), False
+    )
+    assert probe.information(block, np.array([0]))[0] == pytest.approx(expected, abs=1e-9)

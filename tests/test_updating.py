@@ -62,12 +62,45 @@ def test_it_refits_and_says_so_where_counts_would_move(estimator):
     assert grown(Selector(estimator), *numbers(), [500, 900]) == [["could"]]
 
 
-def test_a_wider_range_or_a_new_code_voids_the_counts_once():
+def test_a_wider_range_voids_the_counts_once():
     X, y = numbers()
     X = X.round()
     X[805, 3] = 9
-    for selector in (Selector(MINMAX, "jmi"), Selector("histogram", "jmi", categorical="all")):
-        assert grown(selector, X, y, [800, 810, 900]) == [["could"], "reused"]
+    assert grown(Selector(MINMAX, "jmi"), X, y, [800, 810, 900]) == [["could"], "reused"]
+
+
+@pytest.mark.filterwarnings("ignore:Each of these classes")
+@pytest.mark.parametrize(("estimator", "criterion"), [("histogram", "mcjmi"), ("histogram", "mrmr"), (MINMAX, "jmi")])
+@pytest.mark.parametrize("convert", [lambda f: f, pl.from_pandas, lambda f: f.to_numpy(object)])
+def test_new_levels_classes_and_gaps_reuse_the_counts(convert, estimator, criterion):
+    X, y = numbers(rows=2600, width=9)
+    X = pd.DataFrame(np.nan_to_num(X) > 0).map(lambda v: f"m{v}").add_prefix("c").assign(flag=True)
+    for step, level in enumerate(["zinc", "amber", None, "mG", "amber", "zz"]):
+        X.iloc[2000 + 100 * step : 2020 + 100 * step, :9] = level
+    X.loc[2450, "flag"], y[2150:2170], y[2350] = False, -1, 7
+    selector = Selector(estimator, criterion, n_features_to_select=5)
+    assert grown(selector, convert(X), y, range(2000, 2601, 100)) == ["reused"] * 6
+
+
+def test_a_refused_batch_with_a_new_level_changes_nothing():
+    X, y = numbers(rows=2600, width=9)
+    X = pd.DataFrame(X > 0).map(lambda v: f"m{v}").add_prefix("c")
+    selector = Selector("histogram", n_features_to_select=5).partial_fit(X[:2500], y[:2500])
+    with pytest.raises(InputError):
+        selector.partial_fit(X[:10].replace("mTrue", "mG"), y[:9])
+    X[2500:2530] = "mG"
+    fresh = Selector("histogram", n_features_to_select=5).fit(X, y)
+    assert selector.partial_fit(X[2500:2550], y[2500:2550]).partial_fit(X[2550:], y[2550:]).scores_ == pytest.approx(
+        fresh.scores_, abs=1e-10
+    )
+
+
+def test_huge_keys_and_too_many_levels_give_the_fresh_selection():
+    X, y = numbers(width=4)
+    X = np.nan_to_num(X).round().astype(np.int64)
+    X[:, 0] += 2**60
+    X[850, 0], X[600:, 1] = 2**60 - 9, np.arange(300)
+    grown(Selector("histogram", "jmi", categorical="all"), X, y, [500, 600, 700, 860, 900])
 
 
 @pytest.mark.filterwarnings("ignore:Each of these classes")

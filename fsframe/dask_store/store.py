@@ -39,11 +39,11 @@ class DaskStore(Store):
         ]
         self._recent = functools.lru_cache(_RECENT_COLUMNS)(self._read_column)
 
-    def keep(self, function: Callable[..., Any], calls: Calls) -> list[Any]:
+    def keep(self, function: Callable[..., Any], calls: Calls, seconds: float | None = None) -> list[Any]:
         tasks = [task(function, arguments, keeps=True) for arguments in calls]
         return [Handle(kept, Kept.get) for kept in self._runner.persist(tasks, _kept_inputs(calls))]
 
-    def fetch(self, function: Callable[..., Any], calls: Calls, spread: bool = True) -> list[Any]:
+    def fetch(self, function: Callable[..., Any], calls: Calls, seconds: float | None = None) -> list[Any]:
         tasks = [task(function, arguments, keeps=False) for arguments in calls]
         return self._runner.compute(tasks, _kept_inputs(calls))
 

@@ -45,10 +45,8 @@ class Screen:
 
     def _profile(self, position: int, at_a_glance: bool = False) -> Profile:
         if (position, at_a_glance) not in self._profiles:
-            read = functools.partial(self._info.column, position)
-            if at_a_glance:
-                read = functools.cache(functools.partial(self._info.column_on, position, self._glance))  # type: ignore[assignment]
-            self._profiles[position, at_a_glance] = Profile(read)
+            read = functools.partial(self._info.column, position, self._glance if at_a_glance else None)
+            self._profiles[position, at_a_glance] = Profile(functools.cache(read) if at_a_glance else read)
         return self._profiles[position, at_a_glance]
 
     def objection(self, position: int) -> str | None:

@@ -12,7 +12,7 @@ from narwhals.dependencies import is_pandas_dataframe
 
 from fsframe.errors import InputError, listing
 from fsframe.table.model import Table, as_floats, positions
-from fsframe.table.values import from_array, from_series
+from fsframe.table.values import from_array, from_pandas, from_series
 
 
 def is_sparse(X: Any) -> bool:
@@ -147,7 +147,7 @@ def _fill(table: Table, position: int, column: Any) -> None:
 def _from_frame(X: Any) -> Table:
     check_shape(X.shape)
     names = check_names(labels_of(X) or ())
-    if is_pandas_dataframe(X):
+    if is_pandas := is_pandas_dataframe(X):
         dtypes = X.dtypes.tolist()
         if all(hasattr(dtype, "fill_value") and dtype.fill_value == 0 for dtype in set(dtypes)):
             return attrs.evolve(_from_sparse(X.sparse.to_coo()), names=names)
@@ -166,7 +166,7 @@ def _from_frame(X: Any) -> Table:
         where = [j for j, dtype in enumerate(dtypes) if dtype == kind]
         table.values.T[where], done[where] = as_floats(frame[:, where].to_numpy().T), True
     for j in np.flatnonzero(~done).tolist():
-        _fill(table, j, from_series(frame.get_column(names[j])))
+        _fill(table, j, from_pandas(X[names[j]]) if is_pandas else from_series(frame.get_column(names[j])))
     return attrs.evolve(table, names=names)
 
 

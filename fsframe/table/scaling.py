@@ -62,6 +62,11 @@ def dense_ranks(values: np.ndarray) -> np.ndarray:
     return codes
 
 
+def joint_codes(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The dense ranks of pairs of whole numbers from 0, ordered by the first and then by the second."""
+    return dense_ranks(first * (second.max() + 1.0) + second)
+
+
 @kernel
 def _number_small_wholes(values: np.ndarray, places: np.ndarray, codes: np.ndarray) -> bool:
     """Level codes need no sort. False, and nothing done, unless each value is a position in `places`."""

@@ -26,6 +26,8 @@ def from_array(values: np.ndarray) -> Column:
 
 
 def _from_whole(values: np.ndarray, missing: np.ndarray) -> Column:
+    if not missing.any():
+        return Column(as_floats(values[None])[0], False)
     floats = np.full(len(values), np.nan)
     floats[~missing] = as_floats(values[None, ~missing])[0]
     return Column(floats, False)
@@ -38,7 +40,7 @@ def _from_objects(values: Any) -> Column:
         codes, levels = pd.factorize(values)
     except TypeError:  # lists and dicts cannot be hashed
         codes, levels = pd.factorize(pd.Series(values).map(str, na_action="ignore"))
-    numbered = _number_levels(list(levels))
+    numbered = _number_levels(list(np.asarray(levels, object)))
     return Column(np.append(numbered.values, np.nan)[codes], numbered.categorical)
 
 
@@ -72,7 +74,7 @@ def _number_levels(levels: list[Any]) -> Column:
 def from_series(series: Any) -> Column:
     """A narwhals series."""
     if series.implementation.is_pandas_like():
-        return _from_pandas(series.to_native())
+        return from_pandas(series.to_native())
     dtype = series.dtype
     if dtype in (nw.Categorical, nw.Enum):
         # Through text: pyarrow's own conversion of a dictionary column turns gaps into a real level.
@@ -92,7 +94,7 @@ def from_series(series: Any) -> Column:
     return _from_objects(np.fromiter(series.to_list(), object, len(series)))
 
 
-def _from_pandas(series: Any) -> Column:
+def from_pandas(series: Any) -> Column:
     import pandas as pd
 
     if isinstance(series.dtype, pd.CategoricalDtype):
@@ -110,4 +112,4 @@ def _from_pandas(series: Any) -> Column:
         series = series.dt.start_time
     if isinstance(series.dtype, pd.DatetimeTZDtype):
         return from_array(series.dt.tz_convert(None).to_numpy())
-    return _from_objects(series)
+    return _from_objects(series.array)

@@ -27,6 +27,8 @@ class Stream:
         if is_dask(X):
             raise InputError("partial_fit keeps all rows in this process, so it does not take Dask input. Use fit.")
         rows = Rows.of(X) if self.rows is None else self.rows.appended(X)
+        if not rows.keeps_codes:
+            self._memory.hashes = None
         added = rows.table.n_rows - (self.rows.table.n_rows if self.rows else 0)
         if self.rows and (groups is None) != (self.groups is None):
             raise InputError("groups must be given with every batch, or with none.")
@@ -34,18 +36,18 @@ class Stream:
         groups = None if groups is None else appended_labels(self.groups, groups, added, "groups")
         table = as_table(rows.table, settings.categorical)
         target = as_target(y, table.n_rows, settings.task)
-        key = repr((settings_key(settings), target.classes))
+        key = repr((settings_key(settings), target.task))
         memory, self._memory = self._memory, Memory()  # counts that a failure leaves half done are not kept
         is_reusable = rows.extends_earlier and key == self._settings
         tallies = memory.tallies
         if not (is_reusable and tallies and tallies.add(table, target)):
             tallies = settings.estimator.tallies(table, target)
-        memory = Memory(tallies=tallies, cleared=memory.cleared if is_reusable else {})
+        memory = Memory(tallies=tallies, cleared=memory.cleared if is_reusable else {}, hashes=memory.hashes)
         selection = select(table, target, attrs.evolve(settings, warm_start=False), groups, memory)
         if self.rows:
             _say_what_was_reused(selection, memory.tallies, added)
         self.rows, self.y, self.groups, self._settings = rows, y, groups, key
-        self._memory = Memory(tallies=memory.tallies, cleared=memory.cleared)
+        self._memory = Memory(tallies=memory.tallies, cleared=memory.cleared, hashes=memory.hashes)
         return selection
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from fsframe.errors import InputError
 from fsframe.table import Table, as_table, take_rows
 from fsframe.table.containers import as_array, is_frame, is_sparse
+from fsframe.table.model import EXACT_LIMIT, as_floats
 from fsframe.table.target import one_column
 
 _SPARE = 1.25  # room to grow, so that a small batch does not copy the whole table
@@ -35,9 +36,12 @@ def _stacked(parts: list[Any]) -> Any:
     return nw.get_native_namespace(nw.from_native(first)).concat_tables(parts, promote_options="permissive")
 
 
+def _as_container(X: Any) -> Any:
+    return X if is_frame(X) or is_sparse(X) else as_array(X)
+
+
 def _own_copy(X: Any) -> Any:
     """The caller may fill its buffer again. polars and pyarrow tables cannot change."""
-    X = X if is_frame(X) or is_sparse(X) else as_array(X)
     return X.copy() if hasattr(X, "copy") else X
 
 
@@ -45,7 +49,8 @@ def _own_copy(X: Any) -> Any:
 class Rows:
     """`examples` are raw rows that show each level of each text column, at the positions `example_rows`.
 
-    A batch is read together with them. If they come out as before, its codes agree with the table's.
+    A batch is read together with them. How they come out says how its codes relate to the table's.
+    `room` holds the table column by column, because a selection reads single columns far more often than rows.
     """
 
     table: Table
@@ -54,46 +59,92 @@ class Rows:
     example_rows: np.ndarray
     room: np.ndarray | None
     extends_earlier: bool = False
+    keeps_codes: bool = False
 
     @classmethod
     def of(cls, X: Any) -> "Rows":
-        X = _own_copy(X)
-        table = as_table(X)
-        rows = [np.zeros(1, np.intp)]
+        table = _read(X := _as_container(X))
         if table.sparse:
-            return cls(table, (X,), None, rows[0], None)
-        for j in np.flatnonzero(table.categorical):
-            rows.append(np.unique(table.values[:, j], return_index=True)[1])
-        if not isinstance(X, np.ndarray) or X.dtype.kind not in "iuf":  # dates and huge keys count from their least
-            rows.append(np.nan_to_num(table.values, nan=np.inf).argmin(axis=0))
-        example_rows = np.unique(np.concatenate(rows))
-        room = np.zeros_like(table.values, shape=(int(_SPARE * table.n_rows), table.n_columns))
-        room[: table.n_rows] = table.values
+            return cls(table, (_own_copy(X),), None, np.empty(0, np.intp), None)
+        rows = [_first_rows_of_levels(table, np.flatnonzero(table.categorical))]
+        is_plain = isinstance(X, np.ndarray) and X.dtype == table.values.dtype
+        if not is_plain:  # dates and huge keys count from their least
+            rows += [
+                np.nan_to_num(c, nan=np.inf).argmin(axis=1) for _, c in table.chunks(np.flatnonzero(~table.categorical))
+            ]
+        example_rows, room = np.unique(np.concatenate(rows)), _room(table.values, table.n_rows)
         table = attrs.evolve(table, values=room[: table.n_rows])
-        is_plain = isinstance(X, np.ndarray) and X.dtype == room.dtype
-        return cls(table, (table.values if is_plain else X,), take_rows(X, example_rows), example_rows, room)
+        return cls(table, (table.values if is_plain else _own_copy(X),), take_rows(X, example_rows), example_rows, room)
 
     def appended(self, X: Any) -> "Rows":
-        X, old, room = _own_copy(X), self.table, self.room
-        if room is not None:
-            read = as_table(_stacked([self.examples, X]))
-            shown, end = len(self.example_rows), old.n_rows + X.shape[0]
-            agrees = read.values.dtype == room.dtype and (read.categorical == old.categorical).all()
-            agrees = agrees and np.array_equal(read.values[:shown], old.values[self.example_rows], equal_nan=True)
-            if agrees and _has_no_new_level(read, shown):
-                if end > len(room):
-                    room = np.zeros_like(room, shape=(int(_SPARE * end), old.n_columns))
-                    room[: old.n_rows] = old.values
-                room[old.n_rows : end] = read.values[shown:]
-                table = attrs.evolve(old, values=room[:end])
-                return attrs.evolve(self, table=table, batches=(*self.batches, X), room=room, extends_earlier=True)
-        return Rows.of(_stacked([*self.batches, X]))
+        X = _own_copy(_as_container(X))
+        return self._extended(X) or Rows.of(_stacked([*self.batches, X]))
+
+    def _extended(self, X: Any) -> "Rows | None":
+        """None where the batch changes how the earlier rows read, as text in a numeric column does."""
+        if self.room is None:
+            return None
+        old, raw = self.table, _stacked([self.examples, X])
+        read, shown, end = _read(raw), len(self.example_rows), old.n_rows + X.shape[0]
+        if read.values.dtype != old.values.dtype or (read.categorical != old.categorical).any():
+            return None
+        before, after = old.values[self.example_rows], read.values[:shown]
+        moved = np.any((before != after) & ~(np.isnan(before) & np.isnan(after)), axis=0)
+        if (moved & ~old.categorical).any():
+            return None
+        room = self.room if end <= len(self.room) else _room(old.values, end)
+        room[old.n_rows : end] = read.values[shown:]
+        for j in np.flatnonzero(moved):  # safe even if the batch is then refused, since `before` is read from here
+            levels = np.argsort(before[:, j])
+            room[: old.n_rows, j] = after[levels, j][np.searchsorted(before[levels, j], room[: old.n_rows, j])]
+        grown = attrs.evolve(
+            self,
+            table=attrs.evolve(old, values=room[:end]),
+            batches=(*self.batches, X),
+            room=room,
+            extends_earlier=True,
+            keeps_codes=not moved.any(),
+        )
+        text = np.flatnonzero(read.categorical)
+        firsts = _first_rows_of_levels(read, text[_count_levels(after[:, text]) < _count_levels(read.values[:, text])])
+        if not len(new := firsts[firsts >= shown]):
+            return grown
+        examples = take_rows(raw, np.append(np.arange(shown), new))
+        return attrs.evolve(
+            grown, examples=examples, example_rows=np.append(self.example_rows, new - shown + old.n_rows)
+        )
 
 
-def _has_no_new_level(read: Table, shown: int) -> bool:
-    """A new level that sorts last moves no code, but the examples would not show it to the next batch."""
-    text = read.values[:, read.categorical]
-    return bool((np.fmax.reduce(text[:shown], initial=0) == np.fmax.reduce(text, initial=0)).all())
+def _read(X: Any) -> Table:
+    """Huge whole numbers become floats here, so that any rows of a column read as they do in the whole."""
+    table = as_table(X)
+    values = table.values
+    if values.dtype.kind in "iu" and max(int(values.max()), -int(values.min())) >= EXACT_LIMIT:
+        return attrs.evolve(table, values=as_floats(values.T).T)
+    return table
+
+
+def _room(values: np.ndarray, n_rows: int) -> np.ndarray:
+    room = np.zeros((int(_SPARE * n_rows), values.shape[1]), values.dtype, order="F")
+    for start in range(0, len(values), 1024):  # in pieces that stay in cache while they are turned
+        room[start : min(start + 1024, len(values))] = values[start : start + 1024]
+    return room
+
+
+def _count_levels(values: np.ndarray) -> np.ndarray:
+    in_order = np.sort(np.fmin(values.T, np.inf, dtype=np.float64), axis=1)
+    return np.count_nonzero(in_order[:, 1:] != in_order[:, :-1], axis=1)
+
+
+def _first_rows_of_levels(table: Table, among: np.ndarray) -> np.ndarray:
+    """Row 0, and each row that is the first to show some level of these columns."""
+    is_first, backward = np.arange(table.n_rows) == 0, np.arange(table.n_rows)[::-1]
+    for j in among.tolist():
+        codes = table.column(j).codes()
+        rows = np.empty(codes.max() + 1, np.intp)
+        rows[codes[::-1]] = backward
+        is_first[rows] = True
+    return np.flatnonzero(is_first)
 
 
 def appended_labels(earlier: Any, labels: Any, n_rows: int, name: str) -> pd.Series:

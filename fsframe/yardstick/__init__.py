@@ -27,10 +27,10 @@ _NOISE_CEILING = 1.5  # over the root of the rows: three standard deviations of 
 class Yardstick:
     def __init__(self, info: "Information") -> None:
         self._info, sample = info, draw_sample(info)
-        rows = sample if info.rows is None else info.rows[sample]
+        store, rows = info.store.for_few_rows(sample if info.rows is None else info.rows[sample])
         target = info.target.take(sample)
         self._scorer = Scorer(
-            Separation(), info.store, rows, target, lambda j: info.column_on(j, sample), info.kept("yardstick")
+            Separation(), store, rows, target, lambda j: info.column(j, sample), info.kept("yardstick")
         )
 
     def separation(self, columns: Sequence[int]) -> float:

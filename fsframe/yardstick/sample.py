@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fsframe.criteria.ranking import best
-from fsframe.table import Column
+from fsframe.table.scaling import dense_ranks
 
 if TYPE_CHECKING:
     from fsframe.information import Information
@@ -35,19 +35,23 @@ def rows_at(info: "Information", key: np.ndarray, places: np.ndarray) -> np.ndar
 
     Only rows that still tie with one of the places need the next column, so most cells are never read.
     """
-    rows = None
+    rows, key, n_keys = None, key.copy(), int(key.max()) + 1
     for position in [*best(info.relevance(slice(None)), _SORTING_COLUMNS), None]:
-        sizes = np.bincount(key)
-        runs = np.searchsorted(np.cumsum(sizes), places, "right")
-        is_needed = np.zeros(len(sizes), bool)
-        is_needed[runs] = True
-        is_settled = sizes[runs].max() == 1
-        if is_settled or position is None or 2 * sizes[is_needed].sum() < len(key):
+        if position is None or n_keys > len(places):  # with fewer, nearly every run of ties holds a place
+            key = dense_ranks(key) if n_keys > len(key) else key
+            sizes = np.bincount(key)
+            runs = np.searchsorted(np.cumsum(sizes), places, "right")
+            is_needed = np.bincount(runs, minlength=len(sizes)) > 0
             places, kept = places - np.cumsum(sizes * ~is_needed)[runs], np.flatnonzero(is_needed.take(key))
-            rows, key = kept if rows is None else rows[kept], key[kept]
-        if is_settled or position is None:
-            break
-        codes = (info.column(position) if rows is None else info.column_on(position, rows)).codes()
-        key = Column(key * (codes.max() + 1.0) + codes, True).codes()
+            rows, key = kept if rows is None else rows[kept], (np.cumsum(is_needed) - 1).take(key[kept])
+            n_keys = int(is_needed.sum())
+            if n_keys == len(key):
+                return rows[np.argsort(key)[places]]
+        if position is not None:
+            codes = info.column(position, rows).codes()
+            n_codes = int(codes.max()) + 1
+            key *= n_codes
+            key += codes
+            n_keys *= n_codes
     assert rows is not None
-    return rows[(np.argsort(key) if is_settled else np.lexsort((info.row_hashes(rows), key)))[places]]
+    return rows[np.lexsort((info.row_hashes(rows), key))[places]]

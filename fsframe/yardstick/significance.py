@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fsframe.table import Column
+from fsframe.table.scaling import joint_codes
 
 _FEWEST_ROWS = 10  # rarer levels are pooled, which keeps the G-test near its limiting law
 
@@ -64,7 +65,7 @@ def dependence_score(column: Column, target: Column) -> float:
     n, of_a, of_b = len(a), np.bincount(a), np.bincount(b)
     if not (freedom := (len(of_a) - 1) * (len(of_b) - 1)):
         return 0.0
-    cells = np.bincount(Column(a * float(len(of_b)) + b, True).codes())
+    cells = np.bincount(joint_codes(a, b))
     g = 2 * (sum(sign * (m * np.log(m)).sum() for sign, m in [(1, cells), (-1, of_a), (-1, of_b)]) + n * np.log(n))
     williams = 1 + ((n / of_a).sum() - 1) * ((n / of_b).sum() - 1) / (6 * n * freedom)
     return _normal_score(g / williams, freedom)

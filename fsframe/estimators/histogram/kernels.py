@@ -254,14 +254,3 @@ def table_sums(counts: Array, n_log_n: Array, excess: Excess, sums: Array) -> No
                     of_cells, of_bins = of_cells + n_log_n[n], of_bins + n * _excess(excess, label, m, len(n_log_n) - 1)
                 of_bins += n_log_n[m]
         sums[0, column], sums[1, column] = of_cells, of_bins
-
-
-@kernel
-def are_known_levels(values: Array, categorical: Array, codes: Array, floors: Array) -> bool:
-    """Whether each value of a categorical column is the one that its code stands for, or a gap."""
-    for j in range(values.shape[1]):
-        for row in range(len(values) if categorical[j] else 0):
-            value = values[row, j]
-            if value == value and value != floors[codes[(j // TILE * len(values) + row) * TILE + j % TILE], j]:
-                return False
-    return True

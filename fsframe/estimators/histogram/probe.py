@@ -11,6 +11,7 @@ from fsframe.estimators.base import Probe
 from fsframe.estimators.histogram import kernels
 from fsframe.estimators.histogram.binning import Binned, Binner
 from fsframe.table import Column
+from fsframe.table.scaling import joint_codes
 
 _MOST_TILE_CELLS = 4096  # classes in one group; each takes a few kilobytes of counters
 
@@ -70,7 +71,7 @@ class HistogramProbe(Probe):
     def extend(self, column: Column) -> "HistogramProbe":
         codes = self.binner.codes(column)
         if len(self.first_cells) > 2:
-            codes = Column(self.groups * (float(codes.max()) + 1) + codes, True).codes()
+            codes = joint_codes(self.groups, codes)
         return HistogramProbe(self.binner, self.classes, codes.astype(np.int32))
 
     def information(self, block: Binned, which: np.ndarray) -> np.ndarray:

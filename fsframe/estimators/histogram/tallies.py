@@ -9,13 +9,13 @@ from fsframe import simd
 from fsframe.estimators import chance
 from fsframe.estimators.base import NOTHING, TARGET, Tallies
 from fsframe.estimators.histogram import binning_kernels, kernels
-from fsframe.estimators.histogram.binning import TILE, contiguous_lines
+from fsframe.estimators.histogram.binning import TILE, blank_tiles, contiguous_lines
+from fsframe.estimators.histogram.levels import MOST_LEVELS, Levels
 from fsframe.estimators.histogram.probe import n_log_n
 from fsframe.table import Table, Target
-from fsframe.table.model import EXACT_LIMIT
 
-_MOST_LEVELS = 250
 _MOST_COUNTS = 1 << 23  # for each pick
+_CELLS_PER_CALL = 1 << 22
 
 
 @attrs.frozen(eq=False)
@@ -30,75 +30,81 @@ class _Batch:
         return self.codes[position // TILE * TILE * n + position % TILE :: TILE][:n]
 
 
-class HistogramTallies(Tallies):
-    """Bins are fixed once: `floors[b, j]` is where bin b of column j starts, and a gap has the bin after."""
+def _add_counts(codes: np.ndarray, order: np.ndarray, starts: np.ndarray, counts: np.ndarray) -> None:
+    scratch = simd.aligned((1, counts.shape[3] + kernels.LEVELS_PER_PASS, TILE), np.uint32)
+    kernels.add_counts(codes, order, starts, scratch, counts.reshape(len(counts), -1, *counts.shape[3:]))
 
-    def __init__(self, floors: np.ndarray, table: Table, n_classes: int, correction: bool) -> None:
-        self.floors, self.categorical, self.correction = floors, table.categorical, correction
-        self.n_edges = np.maximum(0, (~np.isnan(floors)).sum(axis=0) - 1).astype(np.int32)
-        self.n_levels, self.n_classes = int(self.n_edges.max()) + 2, n_classes
+
+class HistogramTallies(Tallies):
+    """Numeric columns have fixed `edges`, and a gap has the bin after the last."""
+
+    def __init__(self, edges: tuple[float, ...], categorical: np.ndarray, correction: bool) -> None:
+        self.edges, self.categorical, self.correction = edges, categorical, correction
+        self.levels, self.classes = Levels(np.flatnonzero(categorical)), Levels(np.zeros(1, np.intp))
         self.batches: list[_Batch] = []
         self.n_rows = 0
         self.counts: dict[tuple[int, ...], tuple[int, np.ndarray]] = {}
-        self.asked: set[tuple[int, ...]] = set()
+        self.sums: dict[tuple[int, ...], tuple[np.ndarray, float]] = {}
 
     @classmethod
     def of(cls, table: Table, target: Target, bins: Any, correction: bool) -> "HistogramTallies | None":
         """None where the bins would move with new rows, or the joint tables would be too large."""
-        if table.sparse or not target.categorical or not (table.categorical.all() or isinstance(bins, tuple)):
+        has_edges = isinstance(bins, tuple) and len(bins) < MOST_LEVELS
+        if table.sparse or not target.categorical or not (table.categorical.all() or has_edges):
             return None
-        floors = np.full((_MOST_LEVELS, table.n_columns + binning_kernels.LANES), np.nan)
-        for j in range(table.n_columns):
-            column = table.column(j)
-            own = np.unique(column.values) if column.categorical else np.append(-np.inf, bins)
-            is_shifted = table.values.dtype.kind in "iu" and abs(int(table.values[0, j])) >= EXACT_LIMIT // 2
-            if len(own) > _MOST_LEVELS or is_shifted:
-                return None
-            floors[: len(own), j] = own
-        tallies = cls(floors[: 1 + (~np.isnan(floors)).any(axis=1).sum()], table, len(target.classes), correction)
-        size = tallies.n_levels**2 * tallies.n_classes * max(TILE, table.n_columns)
-        return tallies if size <= _MOST_COUNTS and tallies.add(table, target) else None
+        tallies = cls(() if table.categorical.all() else bins, table.categorical, correction)
+        return tallies if tallies.add(table, target) else None
 
     def add(self, table: Table, target: Target) -> bool:
-        values = table.values[self.n_rows :]
-        n, p = values.shape
-        if not n:
-            return True
-        codes = simd.aligned((-(-p // TILE) * TILE * n + TILE,), np.uint8)
-        buffer = np.empty(512, np.uint8)
-        binning_kernels.write_codes(*contiguous_lines(values), self.floors[1:], self.n_edges, TILE, codes, buffer)
-        if self.n_rows and not kernels.are_known_levels(values, self.categorical, codes, self.floors):
-            return False
-        self.batches.append(_Batch(codes, target.values[self.n_rows :].astype(np.int32)))
-        self.counts = {key: counts for key, counts in self.counts.items() if key in self.asked}
-        self.n_rows, self.asked, self.reused = table.n_rows, set(), False
-        return True
+        n, p = table.n_rows - self.n_rows, table.n_columns
+        codes, labels = blank_tiles(p, TILE, n), np.empty(n, np.uint8)
+        if self.edges and n:
+            width = p + binning_kernels.LANES
+            edges, counts = np.repeat(self.edges, width).reshape(-1, width), np.full(width, len(self.edges), np.int32)
+            lines = contiguous_lines(table.values[self.n_rows :])
+            binning_kernels.write_codes(*lines, edges, counts, TILE, codes, np.empty(512, np.uint8))
+        fits = self.levels.write_codes(table.values, self.n_rows, TILE, codes)
+        fits = fits and self.classes.write_codes(target.values[:, None], self.n_rows, 1, labels)
+        self.n_levels = int(self.levels.counts.max(initial=len(self.edges) + 2))
+        self.n_classes = int(self.classes.counts[0])
+        self.batches.append(_Batch(codes, labels.astype(np.int32)))
+        self.counts = {key: counts for key, counts in self.counts.items() if key in self.sums}
+        self.n_rows, self.sums, self.reused = table.n_rows, {}, False
+        return fits and self.n_levels**2 * self.n_classes * max(TILE, p) <= _MOST_COUNTS
 
-    def ask(self, question: str, key: tuple[int, ...], columns: np.ndarray, run: object) -> np.ndarray | None:
+    def ask(self, question: str, key: tuple[int, ...], columns: np.ndarray, run: Any) -> np.ndarray | None:
         if len(key) > 2 or question not in ("information", "entropy"):
             return None
-        counts, n = self._counted(key), self.n_rows
-        sizes = counts[0, :, :, :, 0].sum(axis=(0, 2), dtype=np.int64)
-        sums = np.zeros((2, len(counts) * TILE))
-        kernels.table_sums(counts, n_log_n(n), chance.excess(np.maximum(sizes, 1), n, self.correction), sums)
+        n = self.n_rows
+        if key not in self.sums:
+            counts = self._counted(key, run)
+            sizes, sums = counts[0, :, :, :, 0].sum(axis=(0, 2), dtype=np.int64), np.zeros((2, len(self.categorical)))
+            kernels.table_sums(counts, n_log_n(n), chance.excess(np.maximum(sizes, 1), n, self.correction), sums)
+            self.sums[key] = sums, n_log_n(n)[sizes].sum()
+        (of_cells, of_bins), of_classes = self.sums[key]
         if question == "entropy":
-            return np.maximum(0, np.log(n) - sums[0, columns] / n)
-        return (sums[0, columns] - sums[1, columns] - n_log_n(n)[sizes].sum()) / n + np.log(n)
+            return np.maximum(0, np.log(n) - of_cells[columns] / n)
+        return (of_cells[columns] - of_bins[columns] - of_classes) / n + np.log(n)
 
-    def _counted(self, key: tuple[int, ...]) -> np.ndarray:
+    def _counted(self, key: tuple[int, ...], run: Any) -> np.ndarray:
         """[tile, bin of the pick, class, bin of the candidate, lane]"""
         target, pick = key[0], key[1] if len(key) > 1 else NOTHING
         n_labels, n_groups = ({TARGET: self.n_classes, NOTHING: 1}.get(j, self.n_levels) for j in (target, pick))
         shape = -(-len(self.categorical) // TILE), n_groups, n_labels, self.n_levels, TILE
         done, counts = self.counts.get(key) or (0, np.zeros(shape, np.uint32))
-        self.reused |= 0 < done < len(self.batches)
-        scratch = simd.aligned((1, self.n_levels + kernels.LEVELS_PER_PASS, TILE), np.uint32)
+        if counts.shape != shape:  # a new level or class
+            counts = np.pad(counts, [(0, new - old) for new, old in zip(shape, counts.shape, strict=True)])
+        self.reused |= done > 0
         for batch in self.batches[done:]:
             cells, sizes = np.empty(len(batch.labels), np.int32), np.zeros(n_groups * n_labels, np.int64)
             kernels.combine(*(batch.column(j).astype(np.int32) for j in (pick, target)), n_labels, cells, sizes)
             starts, order = np.append(0, np.cumsum(sizes)), np.zeros(len(cells) + kernels.PREFETCH_ROWS, np.int32)
             kernels.order_rows(cells, np.arange(len(sizes)), starts.copy(), order)
-            kernels.add_counts(batch.codes, order, starts, scratch, counts.reshape(len(counts), -1, *shape[3:]))
+            step = 1 + _CELLS_PER_CALL // (TILE * len(cells) + 1)
+            calls = [
+                (batch.codes[tile * TILE * len(cells) :], order, starts, counts[tile : tile + step])
+                for tile in range(0, len(counts), step)
+            ]
+            run(_add_counts, calls)
         self.counts[key] = len(self.batches), counts
-        self.asked.add(key)
         return counts

@@ -40,7 +40,7 @@ class Neighborhood(Estimator):
     def relation(self, *sets: Sequence[Column]) -> Relation:
         """The intersection of one ball on each set of columns."""
         n_rows = len(sets[0][0].values)
-        self.cost(n_rows, sum(map(len, sets)) - 1, Column(np.empty(0), True))
+        self.cost(n_rows, sum(map(len, sets)) - 1, sets[0][0])
         relation = Relation.of_nothing(n_rows, float(self.norm))
         for columns in sets:
             relation = relation.with_ball([self.place(column) for column in columns])
@@ -71,12 +71,12 @@ class Neighborhood(Estimator):
         return self.correction
 
     def cost(self, n_rows: int, n_given: int, target: Column) -> float:
-        if not n_given and target.categorical:
+        if not n_given:
             return 1e-6 + 5e-8 * n_rows
         if n_rows > MOST_ROWS:
             raise InputError(
-                f"The neighborhood estimator takes at most {MOST_ROWS:,} rows for anything but relevance to "
-                f"classes, because its time is quadratic, and X has {n_rows:,}. Use the histogram or knn "
+                f"The neighborhood estimator takes at most {MOST_ROWS:,} rows for anything but relevance, "
+                f"because its time is quadratic, and X has {n_rows:,}. Use the histogram or knn "
                 "estimator, or a sample of the rows."
             )
         return 1e-6 + 2e-8 * n_rows + 1.5e-11 * n_rows**2

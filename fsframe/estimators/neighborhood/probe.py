@@ -1,5 +1,6 @@
 """From neighborhood sizes to information, entropy and dependency."""
 
+import functools
 from collections.abc import Callable
 
 import attrs
@@ -7,6 +8,7 @@ import numpy as np
 
 from fsframe.estimators import chance
 from fsframe.estimators.base import Probe
+from fsframe.estimators.neighborhood.pairs import Pairs
 from fsframe.estimators.neighborhood.relation import Relation
 from fsframe.table import Column
 
@@ -40,21 +42,27 @@ class TargetBalls:
         return terms.mean(axis=-1) + self.entropy
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, slots=False)
 class NeighborhoodProbe(Probe):
     place: Callable[[Column], np.ndarray]
     intersects: bool
     target: TargetBalls
-    relation: Relation
+    relation: Relation | Pairs
+
+    @functools.cached_property
+    def _listed(self) -> Relation | Pairs:
+        """Listing measures all rows against one another, so it waits until all of them must be counted."""
+        return self.relation.listed()
 
     def extend(self, column: Column) -> "NeighborhoodProbe":
         return self.joined(self.place(column))
 
     def joined(self, coordinate: np.ndarray) -> "NeighborhoodProbe":
-        return attrs.evolve(self, relation=self.relation.joined(coordinate))
+        return attrs.evolve(self, relation=vars(self).get("_listed", self.relation).joined(coordinate))
 
     def counts(self, candidates: np.ndarray, earlier: np.ndarray | None = None) -> np.ndarray:
-        relation = self.relation.with_ball() if self.intersects else self.relation
+        relation = self._listed if earlier is None else self.relation
+        relation = relation.with_ball() if self.intersects else relation
         return relation.counts(candidates, self.target.values, self.target.labels, earlier)
 
     def measure(self, question: str, counts: np.ndarray) -> np.ndarray:
@@ -80,7 +88,7 @@ class NeighborhoodProbe(Probe):
         """The share of rows whose neighborhood lies inside their target's."""
         return self._ask("dependency", block, which)
 
-    def information_of(self, relation: Relation) -> float:
+    def information_of(self, relation: Relation | Pairs) -> float:
         return float(self.target.information(relation.sizes(self.target.values, self.target.labels)))
 
     def set_information(self) -> float | None:

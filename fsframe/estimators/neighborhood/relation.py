@@ -1,16 +1,24 @@
 """The neighborhood relation of mixed columns, and how many rows it relates to each row."""
 
-from collections.abc import Sequence
+import functools
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import attrs
 import numpy as np
 
 from fsframe import simd
 from fsframe.estimators.neighborhood import kernels
+from fsframe.estimators.neighborhood.lines import line_counts
+from fsframe.estimators.neighborhood.pairs import Pairs
+from fsframe.interrupt import stop_flag
 from fsframe.table import Column, Table
-from fsframe.table.scaling import min_ranks, scaled
+from fsframe.table.scaling import joint_codes, min_ranks, scaled
 
 _APART = 4.0  # between two categories, in units of delta
+_MOST_PAIRS_PER_ROW = 24
+_FEWEST_TO_MERGE, _HEAD = 2500, 200  # rows
 
 
 def coordinates(table: Table, delta: float, scale: str) -> np.ndarray:
@@ -48,7 +56,7 @@ class Relation:
         distinct, codes = np.unique(values, return_inverse=True)
         is_break = np.diff(distinct) > 1
         islands = np.concatenate([[0], np.cumsum(is_break)])
-        groups = Column(self.groups * (islands[-1] + 1.0) + islands[codes], True).codes()
+        groups = joint_codes(self.groups, islands[codes])
         if is_break.all():
             return attrs.evolve(self, groups=groups)
         balls = (*self.balls[:-1], (*self.balls[-1], values))
@@ -70,42 +78,82 @@ class Relation:
 
         `labels` are the target's classes, if it has them. `earlier` are the counts among the first rows alone.
         """
-        n = len(self.groups)
-        if self.axis is None and labels is not None:
-            orders = np.argsort(candidates, axis=1)
-            if self.groups.any():
-                small = self.groups.astype(np.min_scalar_type(self.groups.max()))  # sorted by radix
-                orders = np.take_along_axis(orders, np.argsort(small[orders], axis=1, kind="stable"), axis=1)
-            counts = np.empty((2, len(candidates), n), np.int32)
-            kernels.line_counts(candidates, orders, self.groups, labels, np.zeros(n, np.int64), counts)
-            return counts
-        n_earlier = 0 if earlier is None else earlier.shape[2]
-        order, places, sweeps = _layout(self.groups, np.zeros(n) if self.axis is None else self.axis, n_earlier)
+        if self.axis is None:
+            return line_counts(candidates, self.groups, target, labels)
+        counts, rest = np.empty((2, *candidates.shape), np.int32), np.ones(len(candidates), bool)
+        for f, cells in self._equal_rows(candidates, target):
+            weights, rest[f] = np.bincount(cells), False
+            rows = np.empty(len(weights), np.intp)
+            rows[cells] = np.arange(len(cells))
+            counts[:, f] = self._swept(candidates[f : f + 1], target, rows, weights)[:, 0, cells]
+        if rest.any():
+            every, before = np.arange(len(target)), None if earlier is None else earlier[:, rest]
+            counts[:, rest] = self._swept(candidates[rest], target, every, np.ones_like(every), before)
+        return counts
+
+    def _equal_rows(self, candidates: np.ndarray, target: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+        """The candidates with which so many rows are equal that merging pays, and each row's number among those."""
+        n, parts = len(target), [self.groups, *itertools.chain(*self.balls), target]
+        if n < _FEWEST_TO_MERGE or not _have_few_values(np.array([part[:_HEAD] for part in parts])).all():
+            return
+        given = functools.reduce(joint_codes, (Column(part, True).codes() for part in parts))
+        for f in np.flatnonzero(_have_few_values(candidates[:, :_HEAD])):
+            cells = joint_codes(given, Column(candidates[f], True).codes())
+            if 4 * cells.max() < n:
+                yield int(f), cells
+
+    def _laid_out(self, rows: np.ndarray, n_earlier: int = 0) -> tuple[Any, ...]:
+        """What the kernels take of the set, and `_layout` of these rows."""
+        assert self.axis is not None
+        order, places, sweeps = _layout(self.groups[rows], self.axis[rows], n_earlier)
         balls = [(self.groups * _APART,), *self.balls] if self.groups.any() else self.balls
-        given = np.array([values for ball in balls for values in ball]).reshape(-1, n).take(order, axis=1)
-        ends, target, candidates = (
-            np.cumsum([len(ball) for ball in balls]),
-            target[order],
-            candidates.take(order, axis=1),
-        )
+        given = np.array([values.take(rows[order]) for ball in balls for values in ball])
+        return (given, np.cumsum([len(ball) for ball in balls]), float(self.norm)), order, places, sweeps
+
+    def _swept(
+        self,
+        candidates: np.ndarray,
+        target: np.ndarray,
+        rows: np.ndarray,
+        weights: np.ndarray,
+        earlier: np.ndarray | None = None,
+    ) -> np.ndarray:
+        n_earlier = 0 if earlier is None else earlier.shape[2]
+        given, order, places, sweeps = self._laid_out(rows, n_earlier)
+        target, weights = target[rows[order]], weights[order].astype(np.int32)
+        candidates = candidates.take(rows[order], axis=1)
         near, reaches = np.empty(kernels.BATCH, np.uint64), simd.aligned((kernels.BATCH, 2 * kernels.LANES), np.float64)
         counts = np.zeros((2, *candidates.shape), np.int32)
         for windows in sweeps:
-            kernels.ball_counts(given, ends, float(self.norm), target, windows, candidates, near, reaches, counts)
+            kernels.ball_counts(*given, target, weights, windows, candidates, near, reaches, counts, stop_flag())
         counts = counts.take(places, axis=2)
         if earlier is not None:
             counts[:, :, :n_earlier] += earlier
         return counts
+
+    def listed(self) -> "Relation | Pairs":
+        """The same relation as a list of pairs, if it is one of several numeric columns and holds few."""
+        if sum(map(len, self.balls)) < 2:
+            return self
+        n = len(self.groups)
+        given, order, _, (windows,) = self._laid_out(np.arange(n))
+        rows, used = np.empty((_MOST_PAIRS_PER_ROW * n, 2), np.int32), np.empty(_MOST_PAIRS_PER_ROW * n)
+        count = kernels.list_pairs(*given, windows, np.empty(kernels.LANES), rows, used, stop_flag())
+        return self if count < 0 else Pairs(self.norm, n, order.astype(np.int32)[rows[:count]], used[:count].copy())
 
     def sizes(self, target: np.ndarray | None = None, labels: np.ndarray | None = None) -> np.ndarray:
         """The same two counts without a candidate."""
         nothing = np.zeros((1, len(self.groups)))
         if target is None:
             target, labels = nothing[0], np.zeros(len(self.groups), np.intp)
-        if labels is not None and sum(map(len, self.balls)) == 1:  # one numeric column is a line, too
+        if sum(map(len, self.balls)) == 1:  # one numeric column is a line, too
             assert self.axis is not None
             return Relation(self.norm, self.groups).counts(self.axis[None], target, labels)[:, 0]
         return self.counts(nothing, target, labels)[:, 0]
+
+
+def _have_few_values(heads: np.ndarray) -> np.ndarray:
+    return 2 * np.count_nonzero(np.diff(np.sort(heads, axis=1), axis=1), axis=1) < heads.shape[1]
 
 
 def _layout(
