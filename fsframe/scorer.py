@@ -189,7 +189,7 @@ class Scorer:
         probe = self._probe(key)
         lanes = self.estimator.lanes
         least = max(lanes, int(4 * store.call_seconds / seconds))
-        most = max(1, int(max(_LONGEST_CALL_SECONDS, 20 * store.call_seconds) / seconds))
+        most = max(lanes, int(max(_LONGEST_CALL_SECONDS, 20 * store.call_seconds) / seconds))
         calls, left = [], len(columns)
         for block, which in self._split(columns):
             while len(which):  # calls shrink toward the end, so that all threads finish together

@@ -139,7 +139,7 @@ def test_ctrl_c(monkeypatch):
     def interrupt(*arguments):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("fsframe.cli.run.select", interrupt)
+    monkeypatch.setattr("fsframe.cli.select_run.select", interrupt)
     assert run("select data.csv -t label", 130).stderr.endswith("Interrupted.\n")
 
 

@@ -99,6 +99,15 @@ def test_containers_give_the_same_scores(wine):
         pd.testing.assert_frame_equal(run(table, y, ["jmi", SelectKBest(k=3)]).scores, expected)
 
 
+def test_a_large_sparse_table_is_compared_without_the_dense_baseline(tmp_path):
+    X = sparse.random_array((2000, 30_000), density=0.001, rng=0).tolil()
+    X[:1000, 7] = 1
+    result = run(X, np.arange(2000) < 1000, "ig", settings={"estimator": "histogram"})
+    assert result.summary["best"].item() > 0.99
+    assert result.summary["all_columns"].isna().all()
+    result.report(tmp_path / "report.html")
+
+
 def test_groups_are_respected():
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(40), 5)

@@ -71,6 +71,15 @@ def test_groups_a_sweep_and_written_files(file, tmp_path):
     assert pd.read_csv(tmp_path / "out" / "curves.csv")["picks"].max() == 5
 
 
+def test_column_names_stay_text_in_written_tables(tmp_path):
+    X = pd.DataFrame({"=1+1": [0, 1] * 20, " @x": [0, 0, 1, 1] * 10, "plain": range(40), "y": ["a", "b"] * 20})
+    X.to_csv(tmp_path / "-t.csv", index=False)
+    command(tmp_path / "-t.csv", "-t", "y", *QUICK, "-k", "2", "-o", tmp_path / "out")
+    cells = {cell for file in (tmp_path / "out").iterdir() for cell in pd.read_csv(file).to_numpy().ravel()}
+    assert {"'=1+1", "'-t"} <= cells
+    assert not [cell for cell in cells if isinstance(cell, str) and cell.startswith(("=", "-", "@"))]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

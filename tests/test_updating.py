@@ -86,6 +86,7 @@ def test_a_refused_batch_with_a_new_level_changes_nothing():
     X, y = numbers(rows=2600, width=9)
     X = pd.DataFrame(X > 0).map(lambda v: f"m{v}").add_prefix("c")
     selector = Selector("histogram", n_features_to_select=5).partial_fit(X[:2500], y[:2500])
+    selector = pickle.loads(pickle.dumps(selector))
     with pytest.raises(InputError):
         selector.partial_fit(X[:10].replace("mTrue", "mG"), y[:9])
     X[2500:2530] = "mG"

@@ -1,4 +1,4 @@
-"""`fsframe compare`: its options. The work is in `fsframe.study.command`, which is slow to import."""
+"""`fsframe compare`: its options. The work is in `compare_run`, which is slow to import."""
 
 from typing import Any
 
@@ -47,6 +47,6 @@ def compare(**options: Any) -> None:
         raise click.UsageError("--study takes one folder of data in place of FILE...")
     if (options["parts"] or options["tables"]) and not options["study"]:
         raise click.UsageError("--parts and --tables need --study.")
-    from fsframe.study.command import Command
+    from fsframe.cli.compare_run import CompareRun
 
-    Command(options).run()
+    CompareRun(options).run()

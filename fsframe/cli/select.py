@@ -1,4 +1,4 @@
-"""`fsframe select`: its options. The work is in `run`, which is slow to import."""
+"""`fsframe select`: its options. The work is in `select_run`, which is slow to import."""
 
 from typing import Any
 
@@ -39,6 +39,6 @@ def select(**options: Any) -> None:
     """
     if (options["file"] is None) == (options["demo"] is None):
         raise click.UsageError("Give either a FILE or --demo NAME.")
-    from fsframe.cli.run import Job
+    from fsframe.cli.select_run import SelectRun
 
-    Job(**options).run()
+    SelectRun(**options).run()

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fsframe.digests import digest_of
 from fsframe.errors import InputError
 from fsframe.evaluators.base import Evaluator
 from fsframe.evaluators.folds import SORTING_COLUMNS, Fold, given_folds, group_codes, make_folds
@@ -49,7 +50,7 @@ class CrossValidation:
     def __init__(self, evaluator: Evaluator, walk: "Walk", pool: ThreadPoolExecutor | None) -> None:
         self._evaluator, self._walk, self._map = evaluator, walk, pool.map if pool else map
         self._columns: dict[int, Column] = {}
-        kept = walk.info.kept(f"scores of {evaluator!r}")
+        kept = walk.info.kept(f"scores of {digest_of(evaluator)}") if walk.info.memory else None
         self._known: dict[tuple[int, ...], tuple[float, float]] = {} if kept is None else kept
         folds = _folds(walk, evaluator.cv)
         self._splits = [

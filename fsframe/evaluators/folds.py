@@ -74,11 +74,13 @@ def _spread(total: int, count: int) -> np.ndarray:
 
 
 def _content_order(table: Table, target: Target) -> np.ndarray:
+    from fsframe.table.scaling import joint_codes  # it brings numba, which registering evaluators must not
+
     key = target.codes()
     for position in range(min(table.n_columns, SORTING_COLUMNS)):
         if key.max() == table.n_rows - 1:
             break
-        key = np.unique(key * table.n_rows + table.column(position).codes(), return_inverse=True)[1]
+        key = joint_codes(key, table.column(position).codes())
     return np.argsort(key, kind="stable")
 
 

@@ -5,10 +5,11 @@ from typing import Any
 import pandas as pd
 
 from fsframe.errors import InputError, unknown
+from fsframe.extras import optional
 from fsframe.files.layout import HEAD_ROWS, Rows, locate, trim
 from fsframe.files.names import column_names, folded
 from fsframe.files.numerals import decimal_mark
-from fsframe.files.source import Request, Source, optional
+from fsframe.files.source import Request, Source
 
 
 def read_excel(request: Request) -> Source:

@@ -8,7 +8,8 @@ from typing import Any
 import pandas as pd
 
 from fsframe.errors import InputError
-from fsframe.files.source import Request, Source, optional
+from fsframe.extras import optional
+from fsframe.files.source import Request, Source
 
 
 def read_parquet(request: Request) -> Source:

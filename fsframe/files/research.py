@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from fsframe.errors import InputError, listing
+from fsframe.extras import optional
 from fsframe.files.names import column_names, numbered
-from fsframe.files.source import Request, Source, optional
+from fsframe.files.source import Request, Source
 from fsframe.table import Table
 
 LIBSVM = "LIBSVM"

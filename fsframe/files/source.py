@@ -3,7 +3,6 @@
 import bz2
 import functools
 import gzip
-import importlib
 import io
 import lzma
 import os
@@ -14,8 +13,6 @@ from typing import IO, Any
 
 import attrs
 import pandas as pd
-
-from fsframe.errors import InputError
 
 COMPRESSIONS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
@@ -77,13 +74,3 @@ def format_suffix(path: str | os.PathLike[str]) -> str:
     """The extension that names the format: ".csv" for DATA.CSV.GZ."""
     name = Path(os.fspath(path).lower())
     return (name.with_suffix("") if name.suffix in COMPRESSIONS else name).suffix
-
-
-def optional(module: str, extra: str) -> Any:
-    """A library that the plain install lacks."""
-    try:
-        return importlib.import_module(module)
-    except ImportError:
-        raise InputError(
-            f'This needs {module}, which is not installed. In your fsframe clone: pip install ".[{extra}]"'
-        ) from None

@@ -12,9 +12,10 @@ from typing import Any
 import pandas as pd
 
 from fsframe.errors import InputError
+from fsframe.extras import optional
 from fsframe.files.atomic import atomic_write, check_output
 from fsframe.files.cells import interpret
-from fsframe.files.source import COMPRESSIONS, Source, format_suffix, optional
+from fsframe.files.source import COMPRESSIONS, Source, format_suffix
 
 _EXCEL_SHAPE = (1_048_575, 16_384)
 _EXCEL_DIGITS = 15

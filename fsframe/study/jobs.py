@@ -25,7 +25,7 @@ from fsframe.table import Column, Table, Target, positions
 _warmed: set[tuple[type, type]] = set()
 
 
-class Ranking(TypedDict):
+class Picks(TypedDict):
     """Columns, best first. The method keeps the first `kept`; the first `unordered` have no order."""
 
     order: list[int]
@@ -36,16 +36,16 @@ class Ranking(TypedDict):
     trace: list[dict[str, Any]]
 
 
-def subset(ranking: Ranking, count: int | None) -> tuple[int, ...] | None:
+def subset(ranking: Picks, count: int | None) -> tuple[int, ...] | None:
     """The first `count` picks, or as many as there are. None asks for those that the method keeps."""
     count = ranking["kept"] if count is None else count
     return tuple(sorted(ranking["order"][:count])) if count >= ranking["unordered"] else None
 
 
-def rank(problem: Problem, split: int | None, method: Method, seed: int | None) -> Ranking:
+def rank(problem: Problem, split: int | None, method: Method, seed: int | None) -> Picks:
     table, target, groups = problem.training(split)
     if target.values.min() == target.values.max():  # nothing to learn, so any column does as well as another
-        return Ranking(order=[0], kept=1, unordered=0, seconds=0.0, inner_score=None, trace=[])
+        return Picks(order=[0], kept=1, unordered=0, seconds=0.0, inner_score=None, trace=[])
     try:
         with one_native_thread():
             if isinstance(method.how, Settings):
@@ -76,7 +76,7 @@ def _asked(settings: Settings, problem: Problem) -> Settings:
     return attrs.evolve(settings, **changes)
 
 
-def _our_ranking(table: Table, target: Target, groups: np.ndarray | None, settings: Settings) -> Ranking:
+def _our_ranking(table: Table, target: Target, groups: np.ndarray | None, settings: Settings) -> Picks:
     _warm_up(table, target, settings)
     start = time.perf_counter()
     selection = select(table, target, settings, groups)
@@ -84,7 +84,7 @@ def _our_ranking(table: Table, target: Target, groups: np.ndarray | None, settin
     order = [int(column) for column in selection.selected]
     trace = [{key: _plain(value) for key, value in step.items()} for step in selection.trace.to_records()]
     inner = selection.trace[len(order) - 1].accuracy
-    return Ranking(order=order, kept=len(order), unordered=0, seconds=seconds, inner_score=inner, trace=trace)
+    return Picks(order=order, kept=len(order), unordered=0, seconds=seconds, inner_score=inner, trace=trace)
 
 
 def _plain(value: Any) -> Any:
@@ -102,7 +102,7 @@ def _warm_up(table: Table, target: Target, settings: Settings) -> None:
         select(table.take_rows(rows).take(slice(20)), target.take(rows), brief)
 
 
-def _their_ranking(table: Table, target: Target, selector: Any, seed: int | None) -> Ranking:
+def _their_ranking(table: Table, target: Target, selector: Any, seed: int | None) -> Picks:
     from sklearn.base import clone
 
     X = table.values
@@ -118,7 +118,7 @@ def _their_ranking(table: Table, target: Target, selector: Any, seed: int | None
         order, unordered = np.flatnonzero(support), kept
     else:
         order, unordered = np.lexsort((-np.nan_to_num(merit, nan=-np.inf), ~support)), 0
-    return Ranking(order=order.tolist(), kept=kept, unordered=unordered, seconds=seconds, inner_score=None, trace=[])
+    return Picks(order=order.tolist(), kept=kept, unordered=unordered, seconds=seconds, inner_score=None, trace=[])
 
 
 def _numbers(column: Column) -> np.ndarray:

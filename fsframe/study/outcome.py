@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from fsframe.study.jobs import Ranking, subset
+from fsframe.study.jobs import Picks, subset
 from fsframe.study.problems import Problem
 from fsframe.study.statistics import stability
 
@@ -19,7 +19,7 @@ class Outcome:
     """`rankings` has one per split for each method, or a single one that all splits share."""
 
     problem: Problem
-    rankings: dict[str, list[Ranking]] = attrs.Factory(dict)
+    rankings: dict[str, list[Picks]] = attrs.Factory(dict)
     scores: dict[tuple[int, str], dict[Any, float]] = attrs.Factory(dict)
 
     def counts(self) -> list[int]:
@@ -30,7 +30,7 @@ class Outcome:
         """Every set of columns that needs a score. Methods that agree share it."""
         counts = [*self.counts(), None]
         found = (subset(self._ranking(method, split), count) for method in self.rankings for count in counts)
-        return {each for each in found if each is not None} | {self._everything()}
+        return {each for each in [*found, self._everything()] if each is not None}
 
     def score_records(self) -> Iterator[Record]:
         counts = self.counts()
@@ -48,7 +48,7 @@ class Outcome:
 
     def fit_records(self) -> Iterator[Record]:
         for (split, evaluator), scores in self.scores.items():
-            everything = scores[self._everything()]
+            everything = scores.get(self._everything(), np.nan)
             for method in self.rankings:
                 ranking = self._ranking(method, split)
                 yield {
@@ -90,9 +90,9 @@ class Outcome:
                     "place": np.mean(seen),
                 }
 
-    def _ranking(self, method: str, split: int) -> Ranking:
+    def _ranking(self, method: str, split: int) -> Picks:
         rankings = self.rankings[method]
         return rankings[split % len(rankings)]
 
-    def _everything(self) -> tuple[int, ...]:
-        return tuple(range(self.problem.table.n_columns))
+    def _everything(self) -> tuple[int, ...] | None:
+        return tuple(range(self.problem.table.n_columns)) if self.problem.has_baseline else None

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fsframe.errors import InputError, unknown
-from fsframe.files.source import optional
+from fsframe.extras import optional
 from fsframe.study.results import Comparison
 from fsframe.table import Column, Target, as_table, as_target, positions
 
@@ -125,7 +125,8 @@ def _finish_scores(
 ) -> Any:
     table, evaluator = rows.iloc[0][["table", "evaluator"]]
     everything = _rows(comparison, comparison.baseline, table, evaluator)["score"].item()
-    axes.axhline(everything, color="0.25", ls="--", lw=1, label="all columns")
+    if not np.isnan(everything):
+        axes.axhline(everything, color="0.25", ls="--", lw=1, label="all columns")
     axes.set_title(_text(f"{table}, {evaluator}", 70), loc="left", parse_math=False)
     axes.set_xlabel(_text(xlabel), parse_math=False)
     axes.set_ylabel(what + ("held-out score" if comparison.held_out else "score (optimistic)"))

@@ -13,6 +13,8 @@ from fsframe.validation import Range, check_fields, check_value
 
 Count = Annotated[int, Range(1)]
 
+MOST_DENSE_CELLS = 50_000_000
+
 
 @attrs.frozen(eq=False)
 class Problem:
@@ -24,6 +26,11 @@ class Problem:
     groups: np.ndarray | None
     folds: list[Fold]
     counts: list[int] | None
+
+    @property
+    def has_baseline(self) -> bool:
+        """Scoring all columns needs them dense, which a large sparse table must never be."""
+        return not self.table.sparse or self.table.n_rows * self.table.n_columns <= MOST_DENSE_CELLS
 
     def training(self, split: int | None) -> tuple[Table, Target, np.ndarray | None]:
         """The training rows of a split, or all rows for None."""

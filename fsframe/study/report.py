@@ -10,8 +10,8 @@ from typing import Any
 
 import pandas as pd
 
+from fsframe.extras import optional
 from fsframe.files import atomic_write, check_output
-from fsframe.files.source import optional
 from fsframe.study import plots
 from fsframe.study.outcome import Outcome
 from fsframe.study.results import NOT_HELD_OUT, Comparison

@@ -12,11 +12,11 @@ from fsframe.errors import InputError
 from fsframe.parallel import thread_count
 from fsframe.settings import Settings
 from fsframe.study import jobs
+from fsframe.study.archive import Archive
 from fsframe.study.methods import Method, as_evaluators, as_methods
 from fsframe.study.outcome import Outcome
 from fsframe.study.problems import Design, Problem
 from fsframe.study.results import Comparison, tabulate
-from fsframe.study.store import Store
 from fsframe.study.workers import Job, Workers
 
 
@@ -66,7 +66,7 @@ def compare(
     problems = design.problems(X, y, groups)
     if evaluators is None:
         evaluators = "knn_nb" if all(problem.target.categorical for problem in problems) else "knn"
-    study = _Study(design, resolved, as_evaluators(evaluators), Store(resume), Workers(cores), verbose)
+    study = _Study(design, resolved, as_evaluators(evaluators), Archive(resume), Workers(cores), verbose)
     study.check(problems)
     outcomes = [Outcome(problem) for problem in problems]
     study.rank(outcomes)
@@ -79,7 +79,7 @@ class _Study:
     design: Design
     methods: list[Method]
     evaluators: dict[str, Any]
-    store: Store
+    archive: Archive
     workers: Workers
     verbose: bool
 
@@ -106,8 +106,8 @@ class _Study:
             splits = range(len(problem.folds)) if self.design.held_out else [None]
             how = attrs.evolve(method.how, n_jobs=1, verbose=False) if isinstance(method.how, Settings) else method.how
             longest = problem.counts and problem.counts[-1]
-            keys = [self.store.key(problem, split, "rank", how, longest, seed) for split in splits]
-            rankings = outcome.rankings[method.label] = [self.store.load(key) for key in keys]
+            keys = [self.archive.key(problem, split, "rank", how, longest, seed) for split in splits]
+            rankings = outcome.rankings[method.label] = [self.archive.load(key) for key in keys]
             for slot, split in enumerate(splits):
                 if rankings[slot] is None:
                     pending.append((problem, split, method, seed))
@@ -115,7 +115,7 @@ class _Study:
         for position, ranking in self._run(jobs.rank, pending, "selecting"):
             rankings, slot, key = places[position]
             rankings[slot] = ranking
-            self.store.save(key, ranking)
+            self.archive.save(key, ranking)
 
     def score(self, outcomes: Sequence[Outcome]) -> None:
         seed, pending, places = self.design.random_state, [], []
@@ -123,8 +123,8 @@ class _Study:
             for split in range(len(outcome.problem.folds)):
                 subsets, wanted, place = outcome.subsets(split), [], []
                 for label, evaluator in self.evaluators.items():
-                    key = self.store.key(outcome.problem, split, "score", evaluator, seed)
-                    known = {tuple(columns): value for columns, value in self.store.load(key) or ()}
+                    key = self.archive.key(outcome.problem, split, "score", evaluator, seed)
+                    known = {tuple(columns): value for columns, value in self.archive.load(key) or ()}
                     outcome.scores[split, label] = known
                     if missing := sorted(subsets - known.keys()):
                         wanted.append((evaluator, missing))
@@ -135,7 +135,7 @@ class _Study:
         for position, results in self._run(jobs.score, pending, "scoring"):
             for (key, known, missing), values in zip(places[position], results, strict=True):
                 known.update(zip(missing, values, strict=True))
-                self.store.save(key, list(known.items()))
+                self.archive.save(key, list(known.items()))
 
     def _run(self, function: Callable[..., Any], pending: Sequence[Job], what: str) -> Iterator[tuple[int, Any]]:
         with progress.bar(len(pending), what, self.verbose and bool(pending)) as bar:

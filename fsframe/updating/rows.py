@@ -84,7 +84,8 @@ class Rows:
         """None where the batch changes how the earlier rows read, as text in a numeric column does."""
         if self.room is None:
             return None
-        old, raw = self.table, _stacked([self.examples, X])
+        old = attrs.evolve(self.table, values=self.room[: self.table.n_rows])  # a pickle parts the two
+        raw = _stacked([self.examples, X])
         read, shown, end = _read(raw), len(self.example_rows), old.n_rows + X.shape[0]
         if read.values.dtype != old.values.dtype or (read.categorical != old.categorical).any():
             return None

@@ -8,6 +8,7 @@ from fsframe.criteria.baselines.base import SetMeasure
 from fsframe.errors import InputError
 from fsframe.estimators.base import Estimator, Probe
 from fsframe.information import Information
+from fsframe.interrupt import stop_flag
 from fsframe.jit import kernel
 from fsframe.table import Column, Table
 
@@ -37,6 +38,7 @@ class SelfInformation(SetMeasure):
 @attrs.frozen(eq=False)
 class _Approximations(Estimator):
     name = "self_information"
+    lanes = 8
 
     labels: np.ndarray
 
@@ -71,7 +73,7 @@ class _NearestProbe(Probe):
         starts = np.concatenate([[0], np.cumsum(np.bincount(self.measure.labels))])
         lower, upper = np.zeros((2, len(which), len(starts) - 1, _LANES))
         scratch = np.empty((_BATCH, _LANES)), np.empty((len(which), 2, _LANES))
-        _approximate(self.given, block[which], starts, *scratch, lower, upper)
+        _approximate(self.given, block[which], starts, *scratch, lower, upper, stop_flag())
         alpha = np.maximum(lower.sum(axis=2) / upper.sum(axis=2), _LEAST_PRECISION)
         return ((1 - alpha) * np.log(alpha)).sum(axis=1)
 
@@ -85,12 +87,15 @@ def _approximate(
     nearest: np.ndarray,
     lower: np.ndarray,
     upper: np.ndarray,
+    stop: np.ndarray,
 ) -> None:
     """1 - R is the largest difference over the columns, so both sums follow from each row's nearest row of each
     other class. Lanes are 16 rows of one class, and the set's distances serve all candidates."""
     one = simd.full_like(simd.load(candidates, (0, 0), _LANES), 1)
     for own in range(len(starts) - 1):
         for tile in range(starts[own], starts[own + 1], _LANES):
+            if stop[0]:
+                return
             is_row = simd.first_lanes(one > 0, starts[own + 1] - tile)
             for f in range(len(candidates)):
                 simd.store(nearest, (f, 1, 0), one)

@@ -13,6 +13,7 @@ from fsframe.estimators.neighborhood.relation import Relation
 from fsframe.table import Column
 
 _CHUNK_CELLS = 1 << 20
+_FEWEST_IN_CHUNK = 16  # candidates share the set's distances
 
 
 @attrs.frozen(eq=False)
@@ -73,7 +74,7 @@ class NeighborhoodProbe(Probe):
         return self.target.information(counts)
 
     def _ask(self, question: str, block: np.ndarray, which: np.ndarray) -> np.ndarray:
-        step = max(1, _CHUNK_CELLS // block.shape[1])
+        step = max(_FEWEST_IN_CHUNK, _CHUNK_CELLS // block.shape[1])
         chunks = (block[which[start : start + step]] for start in range(0, len(which), step))
         return np.concatenate([self.measure(question, self.counts(chunk)) for chunk in chunks])
 

@@ -64,7 +64,7 @@ class NeighborhoodTallies(Tallies):
         known = np.isin(columns, list(earlier))
         self.reused |= bool(known.any())
         groups = [np.flatnonzero(known), np.flatnonzero(~known)]
-        parts = [part for group in groups if len(group) for part in np.array_split(group, -(-len(group) // 8))]
-        answers = np.empty(len(columns))
-        answers[np.concatenate(parts)] = np.concatenate(run(answer, [(columns[part],) for part in parts]))
+        parts = [part for group in groups if len(group) for part in np.array_split(group, -(-len(group) // 16))]
+        answers, seconds = np.empty(len(columns)), self.estimator.cost(self.n_rows, len(key) - 1, None) * len(columns)
+        answers[np.concatenate(parts)] = np.concatenate(run(answer, [(columns[part],) for part in parts], seconds))
         return answers

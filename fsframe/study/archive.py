@@ -14,7 +14,7 @@ from fsframe.study.problems import Problem
 FORMAT = 1
 
 
-class Store:
+class Archive:
     """A folder with a file per result. Without a folder, nothing is kept and nothing is hashed."""
 
     def __init__(self, folder: str | os.PathLike[str] | None) -> None:

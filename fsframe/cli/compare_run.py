@@ -15,6 +15,7 @@ from fsframe.cli import terminal
 from fsframe.errors import InputError
 from fsframe.files import atomic_write, read_dataset
 from fsframe.files.names import find
+from fsframe.study.methods import as_evaluators
 from fsframe.study.protocol import Protocol
 from fsframe.study.report import check_report, write_report
 from fsframe.study.results import NOT_HELD_OUT, Comparison
@@ -25,7 +26,7 @@ _TOO_WIDE_TO_PRINT = ["best_std", "best_share", "kept_std", "kuncheva"]
 
 
 @attrs.frozen
-class Command:
+class CompareRun:
     options: Mapping[str, Any]
 
     def run(self) -> None:
@@ -115,8 +116,6 @@ def _value(text: str) -> Any:
 
 
 def _with_scoring(evaluators: Any, scoring: str) -> Any:
-    from fsframe.study.methods import as_evaluators
-
     if evaluators is None:
         raise InputError("--scoring needs --evaluators, such as --evaluators svm.")
     return {label: attrs.evolve(each, scoring=scoring) for label, each in as_evaluators(evaluators).items()}
@@ -136,4 +135,9 @@ def _write_frames(folder: Path, results: Mapping[str, Comparison]) -> None:
     for part, comparison in results.items():
         for name, frame in comparison.frames().items():
             with atomic_write(folder / (f"{part}-{name}.csv" if part else f"{name}.csv")) as draft:
-                frame.to_csv(draft, index=False)
+                frame.map(_never_a_formula).to_csv(draft, index=False)
+
+
+def _never_a_formula(cell: Any) -> Any:
+    """These tables hold users' column names, and are made to be opened in a spreadsheet."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell

@@ -14,19 +14,20 @@ from fsframe.cli.options import READING
 from fsframe.cli.report import describe_columns, result_table
 from fsframe.cli.terminal import say
 from fsframe.errors import InputError
+from fsframe.extras import optional
 from fsframe.files.dataset import Dataset, split
 from fsframe.files.formats import read_source, reader_for
 from fsframe.files.names import find_all
 from fsframe.files.parquet import read_parquet, read_parquet_lazily
 from fsframe.files.research import read_demo
-from fsframe.files.source import Request, optional
+from fsframe.files.source import Request
 from fsframe.files.writers import check_writable, write_columns
 from fsframe.selection import select
 from fsframe.settings import Settings
 
 
 @attrs.frozen(kw_only=True)
-class Job:
+class SelectRun:
     """The options as typed."""
 
     file: str | None
