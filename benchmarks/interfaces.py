@@ -40,10 +40,12 @@ Selector().fit(X, X[:, 0] > 0.5)
 print(time.perf_counter() - start)
 """
 _LONG_FIT = """
+import sys
 from benchmarks.peers import fit, table
-X, y = table(400_000, 60)
+estimator, criterion, rows, given = sys.argv[1:]
+X, y = table(int(rows), 60)
 print(flush=True)
-fit(X, y, "knn", "jmi", picks=60)
+fit(X, y, estimator, criterion, picks=60, include=range(int(given)))
 """
 
 
@@ -85,14 +87,26 @@ def commands(report):
             ("`--help`", seconds(partial(_python, "-m", "fsframe", "--help")), 0.3),
             ("a first fit with a cold cache", float(_python("-c", _FIRST_FIT, NUMBA_CACHE_DIR=folder)), 15),
         ]
-    with subprocess.Popen([sys.executable, "-c", _LONG_FIT], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as long:
+    for label, job in [
+        ("`knn` pairs of 400,000 rows", ("knn", "jmi", "400000", "0")),
+        ("`knn` whole sets of 200,000 rows", ("knn", "phi_d", "200000", "20")),
+        ("`neighborhood` on 200,000 rows", ("neighborhood", "jmi", "200000", "0")),
+    ]:
+        limits.append((f"from Ctrl-C to exit, {label}", _seconds_to_stop(*job), 1))
+    for label, taken, limit in limits:
+        report.row(label, duration(taken), "the limit", duration(limit), report.ratio(label, limit / taken, 1))
+
+
+def _seconds_to_stop(*job):
+    command = [sys.executable, "-c", _LONG_FIT, *job]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as long:
         long.stdout.readline()
-        time.sleep(3)
+        time.sleep(10)
+        assert long.poll() is None, "the fit ended before it could be interrupted"
         start = time.perf_counter()
         long.send_signal(signal.SIGINT)
         long.wait()
-    for label, taken, limit in [*limits, ("from Ctrl-C to exit", time.perf_counter() - start, 1)]:
-        report.row(label, duration(taken), "the limit", duration(limit), report.ratio(label, limit / taken, 1))
+    return time.perf_counter() - start
 
 
 def reuse(report):

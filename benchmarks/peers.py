@@ -1,5 +1,7 @@
 """Whole warm fits beside the peers that do the same work."""
 
+from functools import partial
+
 import numpy as np
 from scipy.spatial import cKDTree
 from scipy.special import digamma
@@ -19,26 +21,45 @@ def fit(X, y, *parts, picks=20, n_jobs=THREADS, **settings):
     return Selector(*parts, n_features_to_select=picks, n_jobs=n_jobs, **settings).fit(X, y)
 
 
-def histogram(report):
+def _beside_praznik(report, title, cases):
+    """Each case is a label, a table as praznik gets it, a target, and the container that we get it in."""
     if not praznik.RSCRIPT:
-        report.missed.append("histogram: Rscript with praznik was not found, so nothing was measured")
+        report.missed.append(f"{title}: Rscript with praznik was not found, so nothing was measured")
         return
-    report.section("Histogram against praznik, 20 picks", "table", *PRAZNIK)
+    report.section(title, "table", *PRAZNIK)
     main = []
-    for shape in [(50_000, 1000), (2000, 5000), (100, 20_000)]:
-        for kind in ("int32", "int64", "float64"):
-            X, y = table(*shape, "smooth" if kind == "float64" else "codes")
-            X, factors = X.astype(kind), [kind != "float64"] * shape[1] + [True]
-            theirs, cells = praznik.run(X, y, factors, list(PRAZNIK.values()), 20, runs=3), []
-            for name, peer in PRAZNIK.items():
-                ours = seconds(lambda X=X, y=y, name=name: fit(X, y, TEXTBOOK, name, copy_threshold=None))
-                ratio, is_main = theirs[peer][0] / ours, name not in ("cmim", "ig")
-                main += [ratio] * is_main
-                cells.append(
-                    f"{duration(ours)}, {report.ratio(f'{name} {shape} {kind}', ratio, 2 if is_main else 1.5)}"
-                )
-            report.row(f"{shape[0]:,} x {shape[1]:,} {'floats' if kind == 'float64' else f'{kind} codes'}", *cells)
+    for label, X, y, container in cases:
+        factors, own = [X.dtype.kind == "i"] * X.shape[1] + [True], container(X)
+        theirs, cells = praznik.run(X, y, factors, list(PRAZNIK.values()), 20, runs=3), []
+        for name, peer in PRAZNIK.items():
+            ours = seconds(partial(fit, own, y, TEXTBOOK, name, copy_threshold=None))
+            ratio, is_main = theirs[peer][0] / ours, name not in ("cmim", "ig")
+            main += [ratio] * is_main
+            cells.append(f"{duration(ours)}, {report.ratio(f'{name}, {label}', ratio, 2 if is_main else 1.5)}")
+        report.row(label, *cells)
     print("\nGeometric mean of jmi, jmim and mrmr:", report.ratio("geometric mean", gmean(main), 6))
+
+
+def histogram(report):
+    def cases():
+        for rows, columns in [(50_000, 1000), (2000, 5000), (100, 20_000)]:
+            for kind, label in [("int32", "int32 codes"), ("int64", "int64 codes"), ("float64", "floats")]:
+                X, y = table(rows, columns, "smooth" if kind == "float64" else "codes")
+                yield f"{rows:,} x {columns:,} {label}", X.astype(kind), y, np.asarray
+
+    _beside_praznik(report, "Histogram against praznik, 20 picks", cases())
+
+
+def histogram_frames(report):
+    import pandas as pd
+
+    def cases():
+        for rows, columns, classes in [(1500, 400, 2), (300, 12_000, 3), (8000, 3000, 26), (600_000, 80, 2)]:
+            for kind, label in [("codes", "codes"), ("smooth", "floats")]:
+                X, y = table(rows, columns, kind, classes, seed=8)
+                yield f"{rows:,} x {columns:,} {label}, {classes} classes", X, y, pd.DataFrame
+
+    _beside_praznik(report, "The same from pandas frames, in shapes that were not used for tuning", cases())
 
 
 def _pair_on_kd_tree(points, y, k=3):

@@ -12,7 +12,8 @@ from fsframe import Column, Table, registry
 
 def growth(report):
     report.section("Ten times the table, from 20,000 x 60", "work", "rows: time", "memory", "columns: time", "memory")
-    cases = [("smooth", 2, "jmi", 5), ("tied", 2, "jmi", 5), ("smooth", 2, "mcjmi", "auto"), ("tied", 0, "jmi", 5)]
+    cases = [("smooth", 2, "jmi", 5), ("tied", 2, "jmi", 5), ("smooth", 2, "mcjmi", "auto")]
+    cases += [(kind, 0, "jmi", 5) for kind in ("smooth", "tied", "gappy")]
     for estimator in ("knn", "histogram"):
         for kind, classes, criterion, picks in cases:
             label = f"`{estimator}`, `{criterion}`, {picks} picks, {kind}, {'classes' if classes else 'regression'}"

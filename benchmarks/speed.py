@@ -10,7 +10,7 @@ from benchmarks import cluster, interfaces, peers, scaling, survey, updating
 from benchmarks.harness import Report
 
 PARTS = [
-    *(peers.histogram, peers.knn, peers.phi_d, peers.fast_select),
+    *(peers.histogram, peers.histogram_frames, peers.knn, peers.phi_d, peers.fast_select),
     *(survey.criteria, survey.tables, survey.searches),
     *(scaling.growth, scaling.threads, scaling.large, scaling.bandwidth),
     *(interfaces.containers, interfaces.commands, interfaces.reuse),

@@ -45,7 +45,10 @@ def _may_have_fine_column(block: Table) -> bool:
     if block.categorical.all() or block.sparse:
         return block.sparse and bool((np.diff(block.values.indptr) >= (1 - _LARGEST_SHARE) * block.n_rows).any())
     rows = np.random.default_rng(0).integers(0, block.n_rows, 256) if block.n_rows > 256 else slice(None)
-    in_order = np.sort(block.values[rows].T[~block.categorical], axis=1)
+    sample, is_numeric = block.values[rows], ~block.categorical
+    if sample.dtype.kind in "iu":  # level codes are ruled out without a sort
+        is_numeric &= sample.max(axis=0) - sample.min(axis=0).astype(np.float64) >= 11
+    in_order = np.sort(sample.T[is_numeric], axis=1)
     return bool(((in_order[:, 1:] > in_order[:, :-1]).sum(axis=1) >= 11).any())
 
 

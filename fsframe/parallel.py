@@ -128,7 +128,11 @@ class LocalStore(Store):
     def _hold(self, table: Table) -> None:
         self.table, self.names, self.n_rows, self.hashes = table, table.names, table.n_rows, Store.hashes
         cells = table.values.nnz * 16 if table.sparse else table.values.size
-        count = 1 if cells < 30_000 else self.threads * -(-cells // (BLOCK_CELLS * self.threads))
+        # Narrow blocks would leave most lanes of a vector empty, and each would pass over a C array's rows.
+        rounds = min(
+            -(-cells // (BLOCK_CELLS * self.threads)), -(-table.n_columns // (_BLOCK_ALIGNMENT * self.threads))
+        )
+        count = 1 if cells < 30_000 else self.threads * rounds
         self.starts = block_starts(table.n_columns, count)
         self.blocks = [table.take(slice(*ends)) for ends in itertools.pairwise(self.starts.tolist())]
 

@@ -146,9 +146,10 @@ class Selector(SelectorMixin, BaseEstimator):
         self.scores_, self.relevance_, self.trace_ = selection.scores, selection.relevance, selection.trace
         self.stop_reason_, self.task_, self.notes_ = selection.stop_reason, selection.task, selection.notes
         self.n_features_in_ = len(selection.relevance)
-        self._labelled = labels_of(X) is not None
+        labels = labels_of(X)
+        self._labelled = labels is not None
         self.__dict__.pop("feature_names_in_", None)
-        if self._labelled and all(isinstance(label, str) for label in labels_of(X) or ()):
+        if labels and all(issubclass(kind, str) for kind in set(map(type, labels))):
             self.feature_names_in_ = np.array(selection.all_names, object)
         for warning in selection.warnings:
             warnings.warn(warning, UserWarning, stacklevel=3)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from fsframe import Selector
+from tests import tables
 
 
 @pytest.fixture(params=["knn", "histogram", "neighborhood"])
@@ -224,3 +225,20 @@ def test_a_glance_at_a_long_table_misses_no_copy(rng):
     selector = Selector("histogram", "ig", n_features_to_select=12, include=["x", "rare", "words"])
     fitted = selector.fit(X.assign(**copies, **almost), x > 0)
     assert {step.name for step in fitted.trace_ if "to meet the count" in (step.note or "")} == set(copies)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_shortcuts_of_the_screen_pass_over_what_the_plain_tests_do(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    y = rng.integers(0, 3, int(rng.choice([50, 600, 3000])))
+    columns = [tables.column(kind, y, rng) for kind in rng.choice(tables.KINDS, 8)]
+    for values, _ in list(columns):
+        changed = rng.choice([-values, np.sin(values * 7), values + rng.normal(size=len(y)) * rng.random() ** 3])
+        columns.append((changed, bool(rng.random() < 0.3)))
+    X, marked = np.column_stack([c[0] for c in columns]), [c[1] for c in columns]
+    threshold = float(rng.choice([0.3, 0.9, 0.98, 1]))
+    selector = Selector("histogram", "ig", n_features_to_select=16, categorical=marked, copy_threshold=threshold)
+    found = selector.fit(X, y).trace_
+    monkeypatch.setattr("fsframe.search.screen.GLANCE_ROWS", 10**6)
+    monkeypatch.setattr("fsframe.search.likeness.Picked.suspects", lambda picked, _: range(picked.count))
+    assert found == selector.fit(X, y).trace_

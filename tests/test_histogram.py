@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import scipy.sparse
+from sklearn.base import clone
 
 from fsframe import Column, Selector
 from fsframe.estimators import chance
@@ -17,8 +18,10 @@ def by_width(column, bins):
     return np.minimum(np.floor(((values - seen.min()) / np.ptp(seen) * bins).round(9)), bins - 1), True
 
 
+@pytest.mark.parametrize("streams", [False, True])
 @pytest.mark.parametrize("correction", [False, True])
-def test_matches_counting_by_hand(correction):
+def test_matches_counting_by_hand(correction, streams, monkeypatch):
+    monkeypatch.setattr("fsframe.estimators.histogram.probe._FEWEST_TABLE_ROWS", 0 if streams else 10**9)
     for seed in range(150):
         columns, labels, rng = tables.problem(seed, most_rows=200)
         bins = int(rng.choice([2, 5, 16, 20]))
@@ -55,6 +58,24 @@ def test_quantile_bins_are_even_ordered_and_never_split_a_value():
         if kind == "smooth":
             assert codes.max() == bins - 1
             assert np.ptp(np.bincount(codes)) <= 1
+
+
+@pytest.mark.parametrize("criterion", ["jmi", "mrmr", "cmim", "disr"])
+def test_a_long_table_gives_the_same_by_either_kernel_and_from_its_raw_columns(criterion, monkeypatch):
+    rng = np.random.default_rng(0)
+    y = rng.integers(0, 3, 31_000)
+    X = np.column_stack([tables.column(kind, y, rng)[0] for kind in rng.choice(tables.KINDS, 300)])
+    selector = Selector({"name": "histogram", "bins": 5}, criterion, n_features_to_select=5, categorical=range(60))
+    found = clone(selector).fit(X, y)
+    monkeypatch.setattr("fsframe.estimators.histogram.probe._FEWEST_TABLE_ROWS", 10**9)
+    monkeypatch.setattr(Histogram, "keeps_columns", False)
+    expected = selector.fit(X, y)
+    assert found.selected_.tolist() == expected.selected_.tolist()
+    assert found.scores_ == pytest.approx(expected.scores_, abs=1e-10)
+    assert found.relevance_ == pytest.approx(expected.relevance_, abs=1e-10)
+    for j in (3, 41, 59):  # columns with many levels are encoded a few at a time
+        alone = tables.estimate(Histogram(), [(X[:, j], True)], (y, True))
+        assert found.relevance_[j] == pytest.approx(alone, abs=1e-10)
 
 
 def test_fixed_edges():

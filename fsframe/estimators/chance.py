@@ -60,7 +60,25 @@ def _exact(
             table[starts[c] + m] = total / mass - log[m] - math.log(sizes[c] / n)
 
 
-@functools.lru_cache(maxsize=2)
 def logs(n: int) -> np.ndarray:
     """log 0 (as 0), log 1, ..., log n."""
+    return _logs(_rounded_up(n))[: n + 1]
+
+
+def n_log_n(n: int) -> np.ndarray:
+    return _n_log_n(_rounded_up(n))[: n + 1]
+
+
+def _rounded_up(n: int) -> int:
+    """By up to an eighth, so that one table serves a table that grows, and the folds of one that is split."""
+    return n | ((1 << max(0, n.bit_length() - 4)) - 1)
+
+
+@functools.lru_cache(maxsize=2)
+def _logs(n: int) -> np.ndarray:
     return np.log(np.maximum(np.arange(n + 1.0), 1))
+
+
+@functools.lru_cache(maxsize=2)
+def _n_log_n(n: int) -> np.ndarray:
+    return np.arange(n + 1) * _logs(n)

@@ -1,8 +1,10 @@
 """Whether two columns say the same thing: as relabellings, or by their ranks."""
 
+import collections
 import functools
 import hashlib
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -84,6 +86,38 @@ def differ_at_a_glance(a: Profile, b: Profile, threshold: float) -> bool:
         return True
     correlation, spread = rank_correlation(a, b)
     return (threshold - correlation) * spread > _MARGIN
+
+
+class Picked:
+    """The picks' profiles side by side, so that one product clears a column of most of them."""
+
+    def __init__(self, threshold: float, is_glance: bool) -> None:
+        self._threshold, self._is_glance, self.count = threshold, is_glance, 0
+        self._ranks, self._spreads = np.empty((0, 0), np.float32), np.empty(0)
+        self._by_partition: dict[Any, list[int]] = collections.defaultdict(list)
+
+    def add(self, pick: Profile) -> None:
+        if self.count == len(self._ranks):
+            self._ranks = np.resize(self._ranks, (2 * self.count + 8, pick.n_rows))
+            self._spreads = np.resize(self._spreads, len(self._ranks))
+        self._ranks[self.count], self._spreads[self.count] = (0, 1) if pick.categorical else (pick.ranks, pick.spread)
+        self._by_partition[None if pick.is_measurement else pick.partition].append(self.count)
+        self.count += 1
+
+    def suspects(self, own: Profile) -> list[int]:
+        """The places of the picks that the column may copy."""
+        alike = self._by_partition
+        if own.is_measurement:  # it can only relabel text with as many levels
+            found = [i for key, places in alike.items() if key and key[0] > _FEW_LEVELS for i in places]
+        else:
+            found = alike.get(own.partition, []) + (alike.get(None, []) if own.partition[0] > _FEW_LEVELS else [])
+        if not own.categorical and self.count:
+            spreads = self._spreads[: self.count]
+            products = np.abs(np.einsum("ij,j", self._ranks[: self.count], own.ranks)) / own.n_rows
+            margin = _MARGIN / np.maximum(np.minimum(spreads, own.spread), 1e-9) if self._is_glance else 1e-3
+            is_clear = products < (self._threshold - margin) * spreads * own.spread  # false where there are gaps
+            found = found + np.flatnonzero(~is_clear).tolist()
+        return sorted(set(found))
 
 
 def safe_growth(a: Profile, b: Profile, correlation: float, threshold: float) -> float:

@@ -42,6 +42,7 @@ class Screen:
         self._glance = None
         if n > 2 * GLANCE_ROWS:
             self._glance = np.random.default_rng(0).choice(n, GLANCE_ROWS, replace=False)
+        self._picked, self._last = likeness.Picked(threshold or 0.0, self._glance is not None), -1
 
     def _profile(self, position: int, at_a_glance: bool = False) -> Profile:
         if (position, at_a_glance) not in self._profiles:
@@ -52,14 +53,23 @@ class Screen:
     def objection(self, position: int) -> str | None:
         """Why this column should be passed over, or None."""
         n, picks = len(self._info.target.values), self._info.picks
-        self._profiles = {key: profile for key, profile in self._profiles.items() if key[0] in picks}
-        for other in [position, *(picks if self._threshold is not None else ())]:
+        if self._last not in picks:
+            for at_a_glance in (True, False):
+                self._profiles.pop((self._last, at_a_glance), None)
+        self._last = position
+        for other in [position, *(self._suspects(position) if picks and self._threshold is not None else ())]:
             if self._cleared.get((position, other), 0) < n:
                 why, growth = self._alone(position) if other == position else self._beside(position, other)
                 if why:
                     return why
                 self._cleared[position, other] = n * (1 + growth)
         return None
+
+    def _suspects(self, position: int) -> list[int]:
+        picks, is_glance = self._info.picks, self._glance is not None
+        for pick in picks[self._picked.count :]:
+            self._picked.add(self._profile(pick, is_glance))
+        return [picks[i] for i in self._picked.suspects(self._profile(position, is_glance))]
 
     def _alone(self, position: int) -> tuple[str | None, float]:
         for at_a_glance in [False] if self._glance is None else [True, False]:

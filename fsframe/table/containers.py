@@ -43,7 +43,10 @@ def with_known_chunks(X: Any) -> Any:
 
 def labels_of(X: Any) -> list[Any] | None:
     """A frame's column labels, or None for an array."""
-    return list(X.column_names if hasattr(X, "column_names") else X.columns) if is_frame(X) else None
+    if not is_frame(X):
+        return None
+    labels = X.columns if is_pandas_dataframe(X) else getattr(X, "column_names", None) or X.columns
+    return labels.tolist() if hasattr(labels, "tolist") else list(labels)
 
 
 def as_table(X: Any, categorical: Any = None) -> Table:
@@ -78,7 +81,7 @@ def check_shape(shape: tuple[int, ...]) -> None:
 
 
 def check_names(labels: Sequence[Any]) -> list[str]:
-    names = [str(label) for label in labels]
+    names = list(map(str, labels))
     if len(set(names)) < len(names):
         repeated = [name for name, count in collections.Counter(names).items() if count > 1]
         raise InputError(f"Column names must be unique. Duplicate names: {listing(repeated)}.")
@@ -147,26 +150,29 @@ def _fill(table: Table, position: int, column: Any) -> None:
 def _from_frame(X: Any) -> Table:
     check_shape(X.shape)
     names = check_names(labels_of(X) or ())
-    if is_pandas := is_pandas_dataframe(X):
-        dtypes = X.dtypes.tolist()
-        if all(hasattr(dtype, "fill_value") and dtype.fill_value == 0 for dtype in set(dtypes)):
+    if is_pandas := is_pandas_dataframe(X):  # directly, since narwhals takes a microsecond a column to wrap it
+        kinds = set(dtypes := X.dtypes.tolist())
+        if all(hasattr(dtype, "fill_value") and dtype.fill_value == 0 for dtype in kinds):
             return attrs.evolve(_from_sparse(X.sparse.to_coo()), names=names)
-        X = X.set_axis(names, axis=1)
-        plain = {dtype for dtype in set(dtypes) if isinstance(dtype, np.dtype) and dtype.kind in "iuf"}
-        frame = nw.from_native(X, eager_only=True)
+        frame, plain = X, {dtype for dtype in kinds if isinstance(dtype, np.dtype) and dtype.kind in "iufb"}
     else:
         frame = nw.from_native(X, eager_only=True)
-        dtypes = frame.schema.dtypes()
-        plain = {dtype for dtype in set(dtypes) if dtype.is_float()}
-    if len(set(dtypes)) == len(plain) == 1:
+        kinds = set(dtypes := frame.schema.dtypes())
+        plain = {dtype for dtype in kinds if dtype.is_float()}
+    if len(kinds) == len(plain) == 1:
         return attrs.evolve(_from_array(frame.to_numpy()), names=names)
-    table = _blank(frame.shape)
-    done = np.zeros(len(names), bool)
+    table, done, cells = _blank(frame.shape), np.zeros(len(names), bool), X.iloc if is_pandas else frame
     for kind in plain:  # a block per type, because taking thousands of columns one by one is slow
         where = [j for j, dtype in enumerate(dtypes) if dtype == kind]
-        table.values.T[where], done[where] = as_floats(frame[:, where].to_numpy().T), True
-    for j in np.flatnonzero(~done).tolist():
-        _fill(table, j, from_pandas(X[names[j]]) if is_pandas else from_series(frame.get_column(names[j])))
+        block = cells[:, where].to_numpy()
+        table.values.T[where], table.categorical[where], done[where] = as_floats(block.T), block.dtype == bool, True
+    rest = np.flatnonzero(~done).tolist()
+    if is_pandas:
+        columns = (from_pandas(series) for _, series in (X.iloc[:, rest] if plain else X).items())
+    else:
+        columns = (from_series(frame.get_column(names[j])) for j in rest)
+    for j, column in zip(rest, columns, strict=True):
+        _fill(table, j, column)
     return attrs.evolve(table, names=names)
 
 

@@ -52,7 +52,7 @@ class Histogram(Estimator):
     def probe(self, target: Column) -> Probe:
         binner = Binner(self.bins, self.binning)
         classes = Classes.of(binner.codes(target), bool(self.correction))
-        return HistogramProbe(binner, classes, np.zeros(len(target.values), np.int32))
+        return HistogramProbe(binner, classes, np.zeros(len(target.values), np.uint8))
 
     def tallies(self, table: Table, target: Target) -> Tallies | None:
         return HistogramTallies.of(table, target, self.bins, bool(self.correction))

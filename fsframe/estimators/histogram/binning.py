@@ -6,7 +6,7 @@ import numpy as np
 from fsframe import simd
 from fsframe.estimators.histogram import binning_kernels as kernels
 from fsframe.table import Column, Table
-from fsframe.table.model import EXACT_LIMIT, as_floats
+from fsframe.table.model import EXACT_LIMIT
 
 TILE = 64
 MOST_TILE_LEVELS = 32  # a tile's time grows with its levels, and past this postings are faster
@@ -53,6 +53,14 @@ class Postings:
         run_starts = np.flatnonzero(np.diff(levels, prepend=-1) | np.diff(columns, prepend=-1))
         first_runs = np.searchsorted(columns[run_starts], np.arange(n_columns + 1))
         return cls(rows.astype(np.int32, copy=False), np.append(run_starts, len(levels)), first_runs)
+
+    @classmethod
+    def joined(cls, parts: list["Postings"]) -> "Postings":
+        def ends(lists: list[np.ndarray]) -> np.ndarray:
+            return np.concatenate([[0], *map(np.diff, lists)]).cumsum()
+
+        rows = np.concatenate([part.rows for part in parts])
+        return cls(rows, ends([part.run_starts for part in parts]), ends([part.first_runs for part in parts]))
 
     def codes(self, position: int, n_rows: int) -> np.ndarray:
         starts = self.run_starts[self.first_runs[position] : self.first_runs[position + 1] + 1]
@@ -111,10 +119,12 @@ class Binner:
         tiles, is_wide = self._tiles(table)
         if not is_wide.any():
             return Binned(tiles, None, np.full(table.n_columns, -1), table.n_rows)
-        wide = table.take(np.flatnonzero(is_wide))
-        rows = np.tile(np.arange(table.n_rows, dtype=np.int32), wide.n_columns)
-        starts = np.arange(wide.n_columns + 1) * table.n_rows
-        postings = self._postings(as_floats(wide.values.T).ravel(), rows, starts, wide)
+        parts = []
+        for which, columns in table.chunks(np.flatnonzero(is_wide), cells=1 << 20):
+            rows = np.tile(np.arange(table.n_rows, dtype=np.int32), len(columns))
+            starts, some = np.arange(len(columns) + 1) * table.n_rows, Table(columns.T, table.categorical[which])
+            parts.append(self._postings(columns.ravel(), rows, starts, some))
+        postings = Postings.joined(parts)
         return Binned(tiles, postings, np.where(is_wide, np.cumsum(is_wide) - 1, -1), table.n_rows)
 
     def codes(self, column: Column) -> np.ndarray:

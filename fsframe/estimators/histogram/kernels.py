@@ -16,11 +16,11 @@ Array = np.ndarray
 TILE = 64
 LEVELS_PER_PASS = 5
 PREFETCH_ROWS = 96
-_FEW_ROWS = 24
+FEW_ROWS = 80
 
 
 @inline
-def _excess(excess: Excess, label: int, m: Any, n_rows: int) -> float:
+def excess_at(excess: Excess, label: int, m: Any, n_rows: int) -> float:
     if m < excess.limits[label]:
         return excess.table[np.uint64(excess.starts[label] + m)]
     return excess.slopes[label] * (n_rows - m) / (max(m, 1) * float(n_rows))
@@ -33,8 +33,8 @@ def _add(counts: Array, slot: int, level: int, tally: Array, is_first: bool) -> 
 
 
 @inline
-def _count_cell(
-    codes: Array, width: int, order: Array, start: int, stop: int, levels: int, counts: Array, slot: int
+def count_cell(
+    codes: Array, width: int, order: Array, start: int, stop: int, levels: int, counts: Array, slot: int, is_cold: bool
 ) -> None:
     """Count each level for 64 columns at once, in byte counters that stay in registers for 255 rows."""
     one = min(width, 1)  # hidden from the compiler, which would turn one masked add into two instructions
@@ -42,7 +42,8 @@ def _count_cell(
         for level in range(0, levels - 1, LEVELS_PER_PASS):
             a = b = c = d = e = simd.full_like(simd.load(codes, 0, TILE), 0)
             for i in range(np.uint64(first), np.uint64(min(first + 255, stop))):
-                simd.prefetch(codes, order[i + np.uint64(PREFETCH_ROWS)] * width)
+                if is_cold:
+                    simd.prefetch(codes, order[i + np.uint64(PREFETCH_ROWS)] * width)
                 row = simd.load(codes, order[i] * width, TILE)
                 a = simd.where(simd.equal(row, level), a + one, a)
                 b = simd.where(simd.equal(row, level + 1), b + one, b)
@@ -61,17 +62,40 @@ def _count_cell(
 
 
 @inline
-def _add_small(counts: Array, slot: int, levels: int, n_log_n: Array, sums: Array, row: int) -> None:
-    """n log n without a look-up per lane: each step t of the table counts once for every level with n >= t."""
-    zero = simd.full_like(simd.load(counts, (slot, 0, 0), TILE), 0)
-    for t in range(2, min(_FEW_ROWS + 1, len(n_log_n))):
+def _add_small(counts: Array, slot: int, levels: int, small: Array, reached: Array) -> None:
+    """n log n without a look-up per lane: each step t of its table counts once for every level with n >= t."""
+    for level in range(levels):
+        simd.store(small, (level, 0), simd.load(counts, (slot, level, 0), TILE))
+    zero = simd.full_like(simd.load(small, (0, 0), TILE), 0)
+    for t in range(2, FEW_ROWS + 1):
         reaching = zero
         for level in range(levels):
-            reaching = simd.where(simd.load(counts, (slot, level, 0), TILE) >= t, reaching + 1, reaching)
+            reaching = simd.where(simd.load(small, (level, 0), TILE) >= t, reaching + 1, reaching)
         if not simd.count(reaching > 0):
             break
-        step = simd.convert(reaching, np.float64) * (n_log_n[t] - n_log_n[t - 1])
-        simd.store(sums, (row, 0), simd.load(sums, (row, 0), TILE) + step)
+        simd.store(reached, (t, 0), simd.convert(reaching, np.uint32) + simd.load(reached, (t, 0), TILE))
+
+
+@inline
+def _sum_steps(reached: Array, n_log_n: Array, out: Array) -> None:
+    """It leaves `reached` empty for the next tile."""
+    total = simd.full_like(simd.load(out, 0, TILE), 0)
+    for t in range(2, FEW_ROWS + 1):
+        reaching = simd.load(reached, (t, 0), TILE)
+        if not simd.count(reaching > 0):
+            break
+        total = total + simd.convert(reaching, np.float64) * (n_log_n[t] - n_log_n[t - 1])
+        simd.store(reached, (t, 0), simd.full_like(reaching, 0))
+    simd.store(out, 0, total)
+
+
+@inline
+def next_tile(which: Array, done: int, width: int, column_levels: Array) -> tuple[int, int, int]:
+    """The first column of the tile that holds `which[done]`, where its run in `which` ends, and their most levels."""
+    base, until, levels = which[done] // width * width, done, 1
+    while until < len(which) and base <= which[until] < base + width:
+        levels, until = max(levels, column_levels[which[until]]), until + 1
+    return base, until, levels
 
 
 @kernel
@@ -88,27 +112,25 @@ def tile_sums(
     excess: Excess,
     corrects: bool,
     counts: Array,
-    small: Array,
+    scratch: tuple[Array, Array, Array],
     sums: Array,
 ) -> None:
     """Rows are visited cell by cell, so counting needs no scattered writes and the lanes are candidates."""
-    n_rows, done = len(n_log_n) - 1, 0
+    (small, reached, of_small), n_rows, done = scratch, len(n_log_n) - 1, 0
     while done < len(which):
-        tile, until, levels = which[done] // width, done, 1
-        while until < len(which) and which[until] // width == tile:
-            levels, until = max(levels, column_levels[which[until]]), until + 1
-        rows, base = codes[tile * width * n_rows :], tile * width
+        base, until, levels = next_tile(which, done, width, column_levels)
+        rows = codes[base * n_rows :]
         for group in range(len(first_cells) - 1):
             first, n_cells = first_cells[group], first_cells[group + 1] - first_cells[group]
             size = cell_starts[first + n_cells] - cell_starts[first]
             if size == 1:  # a lone row is the same to every column
-                alone = _excess(excess, cell_labels[first], 1, n_rows)
+                alone = excess_at(excess, cell_labels[first], 1, n_rows)
                 for i in range(done, until):
                     sums[1, i] += alone
                 continue
             for slot in range(n_cells):
                 start, stop = cell_starts[first + slot], cell_starts[first + slot + 1]
-                _count_cell(rows, width, order, start, stop, levels, counts, slot + 1)
+                count_cell(rows, width, order, start, stop, levels, counts, slot + 1, True)
             for level in range(levels):
                 total = simd.load(counts, (1, level, 0), TILE)
                 for slot in range(2, n_cells + 1):
@@ -116,8 +138,9 @@ def tile_sums(
                 simd.store(counts, (0, level, 0), total)
             for slot in range(np.uint64(n_cells + 1)):
                 label, row = cell_labels[first + max(0, np.int64(slot) - 1)], np.uint64(slot == 0)
-                if size <= _FEW_ROWS:
-                    _add_small(counts, slot, levels, n_log_n, small, row)
+                cell = np.uint64(first) + slot
+                if (cell_starts[cell] - cell_starts[cell - np.uint64(1)] if slot else size) <= FEW_ROWS:
+                    _add_small(counts, slot, levels, small, reached[row])
                 else:
                     for i in range(np.uint64(done), np.uint64(until)):
                         lane, term = np.uint64(which[i] - base), 0.0
@@ -129,12 +152,12 @@ def tile_sums(
                         lane, term = np.uint64(which[i] - base), 0.0
                         for level in range(np.uint64(levels)):
                             m = np.int64(counts[0, level, lane])
-                            term += counts[slot, level, lane] * _excess(excess, label, m, n_rows)
+                            term += counts[slot, level, lane] * excess_at(excess, label, m, n_rows)
                         sums[1, i] += term
         for part in range(2):
+            _sum_steps(reached[part], n_log_n, of_small)
             for i in range(done, until):
-                sums[part, i] += small[part, which[i] - base]
-            simd.store(small, (part, 0), simd.full_like(simd.load(small, (part, 0), TILE), 0))
+                sums[part, i] += of_small[which[i] - base]
         done = until
 
 
@@ -166,7 +189,7 @@ def posting_sums(
         for cell in range(first_cells[group], first_cells[group + 1]):
             n = cell_starts[cell + 1] - cell_starts[cell]
             plain_cells += n_log_n[n]
-            plain_bins += n * _excess(excess, cell_labels[cell], m, n_rows)
+            plain_bins += n * excess_at(excess, cell_labels[cell], m, n_rows)
     for i in range(len(which)):
         of_cells, of_bins, n_losing_cells, n_losing_groups = plain_cells, plain_bins, 0, 0
         for run in range(first_runs[which[i]], first_runs[which[i] + 1]):
@@ -181,7 +204,7 @@ def posting_sums(
             for cell in cells[:touched]:
                 n, m = in_cell[cell], in_group[cell_groups[cell]]
                 of_cells += n_log_n[n]
-                of_bins += n * _excess(excess, cell_labels[cell], m, n_rows)
+                of_bins += n * excess_at(excess, cell_labels[cell], m, n_rows)
                 losing_cells[n_losing_cells] = cell
                 n_losing_cells += cell_lost[cell] == 0
                 cell_lost[cell] += n
@@ -198,13 +221,25 @@ def posting_sums(
             group_lost[group] = 0
             for cell in range(first_cells[group], first_cells[group + 1] if len(excess.table) > 1 else 0):
                 n, label = cell_starts[cell + 1] - cell_starts[cell], cell_labels[cell]
-                of_bins += (n - cell_lost[cell]) * _excess(excess, label, max(left, 1), n_rows)
-                of_bins -= n * _excess(excess, label, m, n_rows)
+                of_bins += (n - cell_lost[cell]) * excess_at(excess, label, max(left, 1), n_rows)
+                of_bins -= n * excess_at(excess, label, m, n_rows)
         for cell in losing_cells[:n_losing_cells]:
             n = cell_starts[cell + 1] - cell_starts[cell]
             of_cells += n_log_n[n - cell_lost[cell]] - n_log_n[n]
             cell_lost[cell] = 0
         sums[0, i], sums[1, i] = of_cells, of_bins
+
+
+@kernel
+def count_levels(codes: Array, counts: Array) -> None:
+    """A few levels are counted 64 rows at a time, since adding to one counter row by row waits on each add."""
+    whole = len(codes) - len(codes) % TILE if len(counts) <= TILE else 0
+    for first in range(0, whole, TILE):
+        some = simd.load(codes, first, TILE)
+        for level in range(len(counts)):
+            counts[level] += simd.count(simd.equal(some, level))
+    for code in codes[whole:]:
+        counts[code] += 1
 
 
 @kernel
@@ -223,34 +258,3 @@ def order_rows(keys: Array, cell_of_key: Array, places: Array, order: Array) -> 
         cell = np.uint32(cell_of_key[np.uint32(keys[row])])
         order[np.uint64(places[cell])], keys[row] = row, cell
         places[cell] += 1
-
-
-@kernel
-def add_counts(codes: Array, order: Array, cell_starts: Array, scratch: Array, counts: Array) -> None:
-    """Add a batch's rows to a table that is kept: counts[tile, cell, level, lane]."""
-    n_rows, levels = len(order) - PREFETCH_ROWS, counts.shape[2]
-    for tile in range(len(counts)):
-        for cell in range(counts.shape[1]):
-            start, stop = cell_starts[cell], cell_starts[cell + 1]
-            if start < stop:
-                _count_cell(codes[tile * TILE * n_rows :], TILE, order, start, stop, levels, scratch, 0)
-                for level in range(levels):
-                    found = simd.load(scratch, (0, level, 0), TILE)
-                    simd.store(counts, (tile, cell, level, 0), found + simd.load(counts, (tile, cell, level, 0), TILE))
-
-
-@kernel
-def table_sums(counts: Array, n_log_n: Array, excess: Excess, sums: Array) -> None:
-    """The two sums from a kept table: counts[tile, group, class, level, lane]."""
-    for column in range(sums.shape[1]):
-        table, lane, of_cells, of_bins = counts[column // TILE], np.uint64(column % TILE), 0.0, 0.0
-        for group in range(np.uint64(len(table))):
-            for level in range(np.uint64(table.shape[2])):
-                m = np.int64(0)
-                for label in range(table.shape[1]):
-                    m += np.int64(table[group, label, level, lane])
-                for label in range(table.shape[1] if m else 0):
-                    n = table[group, label, level, lane]
-                    of_cells, of_bins = of_cells + n_log_n[n], of_bins + n * _excess(excess, label, m, len(n_log_n) - 1)
-                of_bins += n_log_n[m]
-        sums[0, column], sums[1, column] = of_cells, of_bins

@@ -5,17 +5,16 @@ from typing import Any
 import attrs
 import numpy as np
 
-from fsframe import simd
 from fsframe.estimators import chance
 from fsframe.estimators.base import NOTHING, TARGET, Tallies
-from fsframe.estimators.histogram import binning_kernels, kernels
+from fsframe.estimators.chance import n_log_n
+from fsframe.estimators.histogram import binning_kernels, tables
 from fsframe.estimators.histogram.binning import TILE, blank_tiles, contiguous_lines
 from fsframe.estimators.histogram.levels import MOST_LEVELS, Levels
-from fsframe.estimators.histogram.probe import n_log_n
 from fsframe.table import Table, Target
 
 _MOST_COUNTS = 1 << 23  # for each pick
-_CELLS_PER_CALL = 1 << 22
+_SECONDS_PER_ROW = 3e-9  # of a tile
 
 
 @attrs.frozen(eq=False)
@@ -27,12 +26,7 @@ class _Batch:
         if position < 0:
             return self.labels * (position == TARGET)
         n = len(self.labels)
-        return self.codes[position // TILE * TILE * n + position % TILE :: TILE][:n]
-
-
-def _add_counts(codes: np.ndarray, order: np.ndarray, starts: np.ndarray, counts: np.ndarray) -> None:
-    scratch = simd.aligned((1, counts.shape[3] + kernels.LEVELS_PER_PASS, TILE), np.uint32)
-    kernels.add_counts(codes, order, starts, scratch, counts.reshape(len(counts), -1, *counts.shape[3:]))
+        return self.codes[position // TILE * TILE * n + position % TILE :: TILE][:n].copy()
 
 
 class HistogramTallies(Tallies):
@@ -67,7 +61,7 @@ class HistogramTallies(Tallies):
         fits = fits and self.classes.write_codes(target.values[:, None], self.n_rows, 1, labels)
         self.n_levels = int(self.levels.counts.max(initial=len(self.edges) + 2))
         self.n_classes = int(self.classes.counts[0])
-        self.batches.append(_Batch(codes, labels.astype(np.int32)))
+        self.batches.append(_Batch(codes, labels))
         self.counts = {key: counts for key, counts in self.counts.items() if key in self.sums}
         self.n_rows, self.sums, self.reused = table.n_rows, {}, False
         return fits and self.n_levels**2 * self.n_classes * max(TILE, p) <= _MOST_COUNTS
@@ -78,9 +72,11 @@ class HistogramTallies(Tallies):
         n = self.n_rows
         if key not in self.sums:
             counts = self._counted(key, run)
-            sizes, sums = counts[0, :, :, :, 0].sum(axis=(0, 2), dtype=np.int64), np.zeros((2, len(self.categorical)))
-            kernels.table_sums(counts, n_log_n(n), chance.excess(np.maximum(sizes, 1), n, self.correction), sums)
-            self.sums[key] = sums, n_log_n(n)[sizes].sum()
+            sizes, sums = counts[0, :, :, :, 0].sum(axis=(0, 2), dtype=np.int64), np.empty((len(counts), TILE, 2))
+            terms = n_log_n(n), chance.excess(np.maximum(sizes, 1), n, self.correction)
+            for tile, table in enumerate(counts):
+                tables.column_sums(table, self.n_levels, np.arange(TILE), 0, *terms, sums[tile])
+            self.sums[key] = sums.reshape(-1, 2).T, n_log_n(n)[sizes].sum()
         (of_cells, of_bins), of_classes = self.sums[key]
         if question == "entropy":
             return np.maximum(0, np.log(n) - of_cells[columns] / n)
@@ -95,16 +91,13 @@ class HistogramTallies(Tallies):
         if counts.shape != shape:  # a new level or class
             counts = np.pad(counts, [(0, new - old) for new, old in zip(shape, counts.shape, strict=True)])
         self.reused |= done > 0
-        for batch in self.batches[done:]:
-            cells, sizes = np.empty(len(batch.labels), np.int32), np.zeros(n_groups * n_labels, np.int64)
-            kernels.combine(*(batch.column(j).astype(np.int32) for j in (pick, target)), n_labels, cells, sizes)
-            starts, order = np.append(0, np.cumsum(sizes)), np.zeros(len(cells) + kernels.PREFETCH_ROWS, np.int32)
-            kernels.order_rows(cells, np.arange(len(sizes)), starts.copy(), order)
-            step = 1 + _CELLS_PER_CALL // (TILE * len(cells) + 1)
-            calls = [
-                (batch.codes[tile * TILE * len(cells) :], order, starts, counts[tile : tile + step])
-                for tile in range(0, len(counts), step)
-            ]
-            run(_add_counts, calls)
+        batches = [(batch.codes, batch.column(pick), batch.column(target)) for batch in self.batches[done:]]
+
+        def count(tile: int) -> None:
+            for codes, groups, labels in batches:
+                tables.add_rows(codes[tile * TILE * len(labels) :], groups, labels, counts[tile])
+
+        seconds = _SECONDS_PER_ROW * len(counts) * sum(len(labels) for *_, labels in batches)
+        run(count, [(tile,) for tile in range(len(counts))], seconds)
         self.counts[key] = len(self.batches), counts
         return counts
