@@ -59,7 +59,7 @@ def histogram_frames(report):
                 X, y = table(rows, columns, kind, classes, seed=8)
                 yield f"{rows:,} x {columns:,} {label}, {classes} classes", X, y, pd.DataFrame
 
-    _beside_praznik(report, "The same from pandas frames, in shapes that were not used for tuning", cases())
+    _beside_praznik(report, "The same from pandas frames, in other shapes", cases())
 
 
 def _pair_on_kd_tree(points, y, k=3):

@@ -127,6 +127,10 @@ def _note_copies(n_rows: int, n_counted: int) -> list[str]:
 
 
 def _note_tiny_classes(target: Target) -> list[str]:
-    sizes = np.bincount(target.values.astype(np.intp)).tolist() if target.categorical else []
-    tiny = [repr(label) for label, size in zip(target.classes, sizes, strict=False) if size in (1, 2)]
+    def sizes(values: np.ndarray) -> np.ndarray:
+        return np.bincount(values.astype(np.intp), minlength=len(target.classes))
+
+    if not target.categorical or sizes(target.values[:: 1 + len(target.values) // 2000]).min() > 2:
+        return []
+    tiny = [repr(label) for label, size in zip(target.classes, sizes(target.values), strict=True) if size in (1, 2)]
     return [f"Each of these classes has only one or two rows, too few to learn from: {listing(tiny)}."] if tiny else []

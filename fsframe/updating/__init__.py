@@ -8,9 +8,10 @@ from fsframe.errors import InputError
 from fsframe.memory import Memory, settings_key
 from fsframe.selection import Selection, select
 from fsframe.settings import Settings
-from fsframe.table import as_table, as_target
+from fsframe.table import as_table
 from fsframe.table.containers import is_dask
-from fsframe.updating.rows import Rows, appended_labels
+from fsframe.updating.labels import Labels, as_series, joined
+from fsframe.updating.rows import Rows
 
 
 class Stream:
@@ -18,7 +19,7 @@ class Stream:
 
     def __init__(self) -> None:
         self.rows: Rows | None = None
-        self.y: Any = None
+        self.y = Labels()
         self.groups: Any = None
         self._memory, self._settings = Memory(), ""
 
@@ -32,10 +33,10 @@ class Stream:
         added = rows.table.n_rows - (self.rows.table.n_rows if self.rows else 0)
         if self.rows and (groups is None) != (self.groups is None):
             raise InputError("groups must be given with every batch, or with none.")
-        y = appended_labels(self.y, y, added, "y")
-        groups = None if groups is None else appended_labels(self.groups, groups, added, "groups")
-        table = as_table(rows.table, settings.categorical)
-        target = as_target(y, table.n_rows, settings.task)
+        if groups is not None:
+            groups = joined([*([self.groups] if self.rows else []), as_series(groups, added, "groups")])
+        y = self.y.appended(y, added, settings.task)
+        table, target = as_table(rows.table, settings.categorical), y.target
         key = repr((settings_key(settings), target.task))
         memory, self._memory = self._memory, Memory()  # counts that a failure leaves half done are not kept
         is_reusable = rows.extends_earlier and key == self._settings
@@ -43,7 +44,8 @@ class Stream:
         if not (is_reusable and tallies and tallies.add(table, target)):
             tallies = settings.estimator.tallies(table, target)
         memory = Memory(tallies=tallies, cleared=memory.cleared if is_reusable else {}, hashes=memory.hashes)
-        selection = select(table, target, attrs.evolve(settings, warm_start=False), groups, memory)
+        cold = attrs.evolve(settings, warm_start=False) if settings.warm_start else settings
+        selection = select(table, target, cold, groups, memory)
         if self.rows:
             _say_what_was_reused(selection, memory.tallies, added)
         self.rows, self.y, self.groups, self._settings = rows, y, groups, key

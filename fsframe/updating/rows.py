@@ -11,7 +11,6 @@ from fsframe.errors import InputError
 from fsframe.table import Table, as_table, take_rows
 from fsframe.table.containers import as_array, is_frame, is_sparse
 from fsframe.table.model import EXACT_LIMIT, as_floats
-from fsframe.table.target import one_column
 
 _SPARE = 1.25  # room to grow, so that a small batch does not copy the whole table
 
@@ -50,6 +49,7 @@ class Rows:
     """`examples` are raw rows that show each level of each text column, at the positions `example_rows`.
 
     A batch is read together with them. How they come out says how its codes relate to the table's.
+    `batches` are the raw rows, or none while those are plain numbers that the table holds as they came.
     `room` holds the table column by column, because a selection reads single columns far more often than rows.
     """
 
@@ -74,22 +74,23 @@ class Rows:
             ]
         example_rows, room = np.unique(np.concatenate(rows)), _room(table.values, table.n_rows)
         table = attrs.evolve(table, values=room[: table.n_rows])
-        return cls(table, (table.values if is_plain else _own_copy(X),), take_rows(X, example_rows), example_rows, room)
+        return cls(table, () if is_plain else (_own_copy(X),), take_rows(X, example_rows), example_rows, room)
 
     def appended(self, X: Any) -> "Rows":
-        X = _own_copy(_as_container(X))
-        return self._extended(X) or Rows.of(_stacked([*self.batches, X]))
+        X = _as_container(X)
+        return self._extended(X) or Rows.of(_stacked([*(self.batches or [self.table.values]), X]))
 
     def _extended(self, X: Any) -> "Rows | None":
         """None where the batch changes how the earlier rows read, as text in a numeric column does."""
         if self.room is None:
             return None
         old = attrs.evolve(self.table, values=self.room[: self.table.n_rows])  # a pickle parts the two
-        raw = _stacked([self.examples, X])
-        read, shown, end = _read(raw), len(self.example_rows), old.n_rows + X.shape[0]
+        is_plain = not self.batches and isinstance(X, np.ndarray) and X.dtype == old.values.dtype and len(X) > 0
+        raw, shown = (X, 0) if is_plain else (_stacked([self.examples, X]), len(self.example_rows))
+        read, end = _read(raw), old.n_rows + X.shape[0]
         if read.values.dtype != old.values.dtype or (read.categorical != old.categorical).any():
             return None
-        before, after = old.values[self.example_rows], read.values[:shown]
+        before, after = old.values[self.example_rows[:shown]], read.values[:shown]
         moved = np.any((before != after) & ~(np.isnan(before) & np.isnan(after)), axis=0)
         if (moved & ~old.categorical).any():
             return None
@@ -101,7 +102,7 @@ class Rows:
         grown = attrs.evolve(
             self,
             table=attrs.evolve(old, values=room[:end]),
-            batches=(*self.batches, X),
+            batches=() if is_plain else (*(self.batches or [old.values]), _own_copy(X)),
             room=room,
             extends_earlier=True,
             keeps_codes=not moved.any(),
@@ -146,17 +147,3 @@ def _first_rows_of_levels(table: Table, among: np.ndarray) -> np.ndarray:
         rows[codes[::-1]] = backward
         is_first[rows] = True
     return np.flatnonzero(is_first)
-
-
-def appended_labels(earlier: Any, labels: Any, n_rows: int, name: str) -> pd.Series:
-    raw, _ = one_column(labels)
-    if len(raw) != n_rows:
-        raise InputError(f"X and {name} have different lengths: {n_rows} rows in X and {len(raw)} in {name}.")
-    if isinstance(raw, np.ndarray) or raw.implementation.is_pandas_like():
-        series = pd.Series(raw if isinstance(raw, np.ndarray) else raw.to_native(), copy=True)
-    else:
-        series = pd.Series(raw.to_list(), dtype="category" if raw.dtype in (nw.Categorical, nw.Enum) else None)
-    if earlier is None:
-        return series
-    both = pd.concat([earlier, series], ignore_index=True)
-    return both.astype("category") if "category" in (earlier.dtype, series.dtype) else both

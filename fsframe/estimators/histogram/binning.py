@@ -133,7 +133,7 @@ class Binner:
     def _tiles(self, table: Table) -> tuple[Tiles, np.ndarray]:
         lines, across = contiguous_lines(table.values)
         n, p = table.n_rows, table.n_columns
-        width, buffer = min(TILE, p), np.empty(512, np.uint8)
+        width, buffer = min(TILE, p), kernels.word_buffer()
         codes = blank_tiles(p, width, n)
         most = np.where(table.categorical, MOST_TILE_LEVELS, min(self.count(n), MOST_TILE_LEVELS))
         if isinstance(self.bins, tuple):

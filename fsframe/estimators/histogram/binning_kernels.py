@@ -106,23 +106,33 @@ def write_codes(
                         code = simd.where(values >= simd.load(edges, (edge, start), LANES), code + 1, code)
                     simd.store(codes, j * n + row * width + start - j, code)
         return
-    n = lines.shape[1]
+    # Eight columns' codes are packed into a word a row, so that one store places them all.
+    n, words, zero = lines.shape[1], buffer.view(np.uint64), simd.full_like(simd.load(counts, 0, LANES), 0)
     for tile in range(0, len(lines), width):
-        for first in range(0, n, len(buffer)):
-            size = min(len(buffer), n - first)
-            for j in range(tile, min(tile + width, len(lines))):
-                zero = simd.full_like(simd.load(counts, 0, LANES), 0)
-                for start in range(0, size, LANES):
-                    values = _read(lines, j, first + start)
-                    code = (
-                        _own_code(values) if is_direct else simd.where(simd.equal(values, values), zero, counts[j] + 1)
-                    )
-                    for edge in range(counts[j]):
-                        code = simd.where(values >= edges[edge, j], code + 1, code)
-                    simd.store(buffer, start, code)
-                place = np.uint64(tile * n + first * width + j - tile)
+        end = min(tile + width, len(lines))
+        for first in range(0, n, len(words)):
+            size = min(len(words), n - first)
+            for group in range(end - 1 - (end - 1 - tile) % 8, tile - 1, -8):  # the last may spill, so it goes first
+                for j in range(min(group + 8, end) - 1, group - 1, -1):
+                    n_edges, following = counts[j], j - 1 if j > tile else end - 1
+                    ahead = first if j > tile else first + size
+                    for start in range(0, size, LANES):
+                        simd.prefetch(lines, (following, ahead + start))
+                        simd.prefetch(lines, (following, ahead + start + 8))
+                        values = _read(lines, j, first + start)
+                        gap = simd.where(simd.equal(values, values), zero, n_edges + 1)
+                        code = _own_code(values) if is_direct else gap
+                        for edge in range(n_edges):
+                            code = simd.where(values >= edges[edge, j], code + 1, code)
+                        simd.store(words, start, simd.load(words, start, LANES) * 256 + simd.convert(code, np.uint64))
+                place = np.uint64(tile * n + first * width + group - tile)
                 for i in range(np.uint64(size)):
-                    codes[place + i * np.uint64(width)] = buffer[i]
+                    simd.store(codes, place + i * np.uint64(width), simd.load(buffer, i * np.uint64(8), 8))
+
+
+def word_buffer() -> Array:
+    """The `buffer` of `write_codes`."""
+    return np.zeros(8 * 512, np.uint8)
 
 
 @kernel

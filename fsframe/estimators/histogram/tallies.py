@@ -56,7 +56,7 @@ class HistogramTallies(Tallies):
             width = p + binning_kernels.LANES
             edges, counts = np.repeat(self.edges, width).reshape(-1, width), np.full(width, len(self.edges), np.int32)
             lines = contiguous_lines(table.values[self.n_rows :])
-            binning_kernels.write_codes(*lines, edges, counts, TILE, codes, np.empty(512, np.uint8))
+            binning_kernels.write_codes(*lines, edges, counts, TILE, codes, binning_kernels.word_buffer())
         fits = self.levels.write_codes(table.values, self.n_rows, TILE, codes)
         fits = fits and self.classes.write_codes(target.values[:, None], self.n_rows, 1, labels)
         self.n_levels = int(self.levels.counts.max(initial=len(self.edges) + 2))
@@ -75,7 +75,8 @@ class HistogramTallies(Tallies):
             sizes, sums = counts[0, :, :, :, 0].sum(axis=(0, 2), dtype=np.int64), np.empty((len(counts), TILE, 2))
             terms = n_log_n(n), chance.excess(np.maximum(sizes, 1), n, self.correction)
             for tile, table in enumerate(counts):
-                tables.column_sums(table, self.n_levels, np.arange(TILE), 0, *terms, sums[tile])
+                lanes = np.arange(min(TILE, len(self.categorical) - tile * TILE))
+                tables.column_sums(table, self.n_levels, lanes, 0, *terms, sums[tile])
             self.sums[key] = sums.reshape(-1, 2).T, n_log_n(n)[sizes].sum()
         (of_cells, of_bins), of_classes = self.sums[key]
         if question == "entropy":

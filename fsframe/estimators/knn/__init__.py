@@ -42,4 +42,4 @@ class Knn(Estimator):
                 "a pairwise criterion such as jmim, or a sample of the rows."
             )
         dims = 1 + n_given + (not target.categorical)
-        return 1e-6 + n_rows * 1.5e-8 * dims * max(1.0, (n_rows / 300) ** (1 - 2 / dims))
+        return 1e-6 + n_rows * 1.5e-8 * dims * max(1.0, (n_rows / 300) ** (1 - 3 / dims))
