@@ -5,7 +5,7 @@ merge into one weighted point. Points are dealt into strips by one coordinate (x
 within each, so 16 points in a row are close together. They form a tile, one point per SIMD lane, and each
 point near the tile is measured against all lanes at once. The points near a tile number about the same at any
 table length, so time is linear in rows, and the inner loops have no branch that depends on the data.
-With a third coordinate, bands across it keep that so.
+That holds for a third coordinate too, once bands cut across it.
 """
 
 import numpy as np
@@ -210,13 +210,8 @@ def _segment(probe: Sorted, scratch: Scratch, start: int, stop: int, is_numeric:
             continue
         own = offsets[(local + 1) * n_strips :][: n_strips + 1]
         among, mode = everyone if way == _SAME_SWEEP and n_labels > 1 else own, COUNT_JOINT if is_ksg else COUNT
-        for strip in range(n_strips):
-            grid = (
-                np.int64(np.uint32(strip) // np.uint32(per_band)),
-                np.int64(np.uint32(strip) % np.uint32(per_band)),
-                n_bands,
-                per_band,
-            )
+        for band, place in np.ndindex(n_bands, per_band):
+            strip, grid = band * per_band + place, (band, place, n_bands, per_band)
             for tile in range(np.int64(own[strip]), own[strip + 1], LANES):
                 if scratch.stop[0]:
                     return total
