@@ -38,8 +38,7 @@ class Memory:
         earlier, self.fingerprint = self.fingerprint, fingerprint
         if earlier == fingerprint:
             return None
-        self.results = self.shelf.setdefault(fingerprint, {})
-        self.cleared = self.of("cleared")
+        self.results, self.cleared = self.shelf.setdefault(fingerprint, {}), {}
         for oldest in list(self.shelf)[:-_SHELF_SIZE]:
             self.shelf.pop(oldest, None)
         return earlier and "warm_start: the data or settings differ from the last fit's, so the search began anew."
