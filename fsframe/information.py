@@ -1,7 +1,7 @@
 """What a criterion may ask. Each answer is computed once, for the candidates that need it."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -50,6 +50,14 @@ class Information:
     def kept(self, part: str) -> dict[Any, Any] | None:
         """Where a part of the fit keeps its results for a warm start, if one is to follow."""
         return self.memory.of(part) if self.memory else None
+
+    def remembered(self, part: str, key: tuple[Any, ...], compute: Callable[[], Any]) -> Any:
+        """What `compute` gives, from an earlier fit where a warm start has kept it."""
+        if (kept := self.kept(part)) is None:
+            return compute()
+        if key not in kept:
+            kept[key] = compute()
+        return kept[key]
 
     def column(self, position: int, rows: np.ndarray | None = None) -> Column:
         """A column, or some of its rows without reading the others where the store allows it."""

@@ -98,7 +98,7 @@ class Scorer:
         """`answers` are kept for a later fit, and may come from an earlier one."""
         self._answers, self._keeps_all, self._tallies = {} if answers is None else answers, answers is not None, tallies
         self.estimator, self.store, self.target, self._column = estimator, store, target, column
-        self.n_rows, self._keeps_columns = len(target.values), estimator.keeps_columns
+        self.n_rows = len(target.values)
         self._estimator, self._rows = store.share(estimator), store.share(rows)
         self._probes: collections.OrderedDict[tuple[int, ...], Any] = collections.OrderedDict()
         self._focus: _Blocks | None = None
@@ -111,7 +111,7 @@ class Scorer:
 
     def focus(self, columns: np.ndarray | None) -> None:
         """Say that the next questions will be about these rising columns, which may then be laid side by side."""
-        self._focus, self._focused = None, columns if self._keeps_columns else None
+        self._focus, self._focused = None, columns if self.estimator.keeps_columns else None
 
     def _split(self, columns: np.ndarray) -> list[tuple[Any, np.ndarray]]:
         if self._focused is not None:  # not before it is needed: kept answers may make all encoding needless
@@ -132,7 +132,7 @@ class Scorer:
 
     def _handle(self, position: int) -> Any:
         """A column or target for a probe. Workers read a column themselves, so it is never sent from here."""
-        if position >= 0 and self._keeps_columns:
+        if position >= 0 and self.estimator.keeps_columns:
             ((block, which),) = self._split(np.array([position]))
             return self.store.keep(_column, [(self._estimator, block, int(which[0]))])[0]
         if position < 0 or not self.store.remote:
@@ -158,7 +158,7 @@ class Scorer:
 
     def seconds(self, n_given: int, target: int = TARGET) -> float:
         """Rough time per candidate."""
-        is_encoded = target >= 0 and self._keeps_columns  # then the column need not be read
+        is_encoded = target >= 0 and self.estimator.keeps_columns  # then the column need not be read
         return self.estimator.cost(self.n_rows, n_given, self._target(TARGET if is_encoded else target))
 
     def about_set(self, method: str, key: tuple[int, ...]) -> Any:

@@ -21,7 +21,7 @@ from fsframe.memory import Memory
 from fsframe.selection import Selection, select
 from fsframe.settings import Settings
 from fsframe.table import take_columns
-from fsframe.table.containers import as_array, check_shape, is_frame, is_sparse, labels_of
+from fsframe.table.containers import as_array, as_container, check_shape, is_frame, is_sparse, labels_of
 from fsframe.updating import Stream
 from fsframe.validation import check_keys
 
@@ -191,7 +191,7 @@ class Selector(SelectorMixin, BaseEstimator):
     def _checked(self, X: Any) -> Any:
         labels = labels_of(X)
         if labels is None:
-            X = X if is_sparse(X) or is_frame(X) else as_array(X)
+            X = as_container(X)
             check_shape(X.shape)
         elif self._labelled:
             _check_same_names(list(self._selection.all_names), [str(label) for label in labels])

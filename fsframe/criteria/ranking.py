@@ -28,12 +28,11 @@ def rounded(scores: Any) -> np.ndarray:
     return np.rint(scores * 2.0**32)
 
 
-def falling_order(scores: np.ndarray) -> np.ndarray:
-    """All places, best first. Among equals the earlier wins. Two plain sorts are quicker than one stable one."""
-    keys, n = -rounded(scores), len(scores)
-    if n < 2000:
-        return np.argsort(keys, kind="stable")
-    return np.sort(min_ranks(keys[None])[0][0] * np.int64(n) + np.arange(n)) % n
+def _falling_order(keys: np.ndarray) -> np.ndarray:
+    """Among equals the earlier wins. On many keys, two plain sorts are quicker than one stable one."""
+    if (n := len(keys)) < 2000:
+        return np.argsort(-keys, kind="stable")
+    return np.sort(min_ranks(-keys[None])[0][0] * np.int64(n) + np.arange(n)) % n
 
 
 def best(scores: np.ndarray, count: int) -> np.ndarray:
@@ -44,7 +43,7 @@ def best(scores: np.ndarray, count: int) -> np.ndarray:
     ahead = np.arange(len(keys))
     if count < len(keys):
         ahead = np.flatnonzero(keys >= np.partition(keys, -count)[-count])
-    return ahead[np.argsort(-keys[ahead], kind="stable")[:count]]
+    return ahead[_falling_order(keys[ahead])[:count]]
 
 
 class Ranking:

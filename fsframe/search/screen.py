@@ -39,7 +39,7 @@ class Screen:
         self._info, self._threshold, n = info, threshold, len(info.target.values)
         self._cleared = info.memory.cleared if info.memory and info.rows is None else {}
         self._profiles: dict[tuple[int, bool], Profile] = {}
-        self._found, self._glance = info.kept("objections"), None
+        self._glance = None
         if n > 2 * GLANCE_ROWS:
             self._glance = np.random.default_rng(0).choice(n, GLANCE_ROWS, replace=False)
         self._picked, self._last = likeness.Picked(threshold or 0.0, self._glance is not None), -1
@@ -52,11 +52,7 @@ class Screen:
 
     def objection(self, position: int) -> str | None:
         """Why this column should be passed over, or None. A warm start has the answer already."""
-        if self._found is None:
-            return self._objection(position)
-        if (key := (position, *self._info.picks)) not in self._found:
-            self._found[key] = self._objection(position)
-        return self._found[key]
+        return self._info.remembered("objections", (position, *self._info.picks), lambda: self._objection(position))
 
     def _objection(self, position: int) -> str | None:
         n, picks = len(self._info.target.values), self._info.picks

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fsframe.criteria.ranking import Leader, falling_order
+from fsframe.criteria.ranking import Leader, best
 from fsframe.information import Information
 from fsframe.search.screen import Screen
 from fsframe.table import Table
@@ -40,8 +40,7 @@ class Walk:
         self._names = info.store.names
         self._ranking = settings.criterion.start(info)
         self._screen = Screen(info, settings.copy_threshold)
-        self._found = info.kept("leaders")
-        self._in_tie_order = allowed[falling_order(info.relevance(allowed))]
+        self._in_tie_order = allowed[best(info.relevance(allowed), len(allowed))]
         self._candidates = self._in_tie_order
         self._objections: dict[int, str] = {}
         self._unreported: dict[str, str] = {}
@@ -75,11 +74,9 @@ class Walk:
 
     def _ranked(self, count: int, is_choice: bool) -> list[Leader]:
         """A warm start takes its finished steps from here, without asking the criterion."""
-        found, key = {} if self._found is None else self._found, (*self.picks, len(self._candidates), count, is_choice)
-        if key not in found:
-            rank = self._ranking.alternatives if is_choice else self._ranking.leaders
-            found[key] = rank(self._candidates, count)
-        return found[key]
+        rank = self._ranking.alternatives if is_choice else self._ranking.leaders
+        key = *self.picks, len(self._candidates), count, is_choice
+        return self.info.remembered("leaders", key, lambda: rank(self._candidates, count))
 
     def advance(self, reluctant: bool = False) -> Step | None:
         """Take the best candidate. If none is left, a `reluctant` walk takes one that it had passed over."""

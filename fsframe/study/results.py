@@ -72,8 +72,10 @@ def tabulate(outcomes: Sequence[Outcome], methods: Sequence[Method], held_out: b
     frequency = frame(Outcome.frequency_records, "table", "method", "column", "frequency", "place")
     curves = _spread(scores, [*_KEYS, "picks"], "score")
     baseline = _spread(fits[fits["method"] == methods[0].label], ["table", "evaluator"], "all_columns")
-    best = curves.groupby(["table", "evaluator"], sort=False)["score"].max()
-    for row in baseline[baseline["score"].isna() & best.isna().to_numpy()].itertuples():
+    without_baseline = [each.problem.name for each in outcomes if not each.problem.has_baseline]
+    best = curves.groupby(["table", "evaluator"], sort=False)["score"].max().to_numpy()
+    witness = baseline["score"].mask(baseline["table"].isin(without_baseline), best)
+    for row in baseline[witness.isna()].itertuples():
         raise InputError(
             f"The score of {row.evaluator} is undefined on every split of {row.table}: each lacks a class "
             "or has too few rows. Use fewer folds or another scoring."

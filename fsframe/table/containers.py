@@ -104,6 +104,11 @@ def as_array(X: Any) -> np.ndarray:
     return np.array(X, dtype=object) if array.dtype.kind in "US" and isinstance(X, list | tuple) else array
 
 
+def as_container(X: Any) -> Any:
+    """Frames and sparse matrices as they are, and anything else as an array."""
+    return X if is_frame(X) or is_sparse(X) else as_array(X)
+
+
 def as_frame_or_matrix(X: Any) -> Any:
     """A single series or vector as a table of one column. Tables pass through."""
     if nw.dependencies.is_into_series(X):

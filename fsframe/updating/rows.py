@@ -9,7 +9,7 @@ import pandas as pd
 
 from fsframe.errors import InputError
 from fsframe.table import Table, as_table, take_rows
-from fsframe.table.containers import as_array, is_frame, is_sparse
+from fsframe.table.containers import as_container, is_sparse
 from fsframe.table.model import EXACT_LIMIT, as_floats
 
 _SPARE = 1.25  # room to grow, so that a small batch does not copy the whole table
@@ -33,10 +33,6 @@ def _stacked(parts: list[Any]) -> Any:
     if nw.dependencies.is_polars_dataframe(first):
         return nw.get_native_namespace(nw.from_native(first)).concat(parts, how="vertical_relaxed")
     return nw.get_native_namespace(nw.from_native(first)).concat_tables(parts, promote_options="permissive")
-
-
-def _as_container(X: Any) -> Any:
-    return X if is_frame(X) or is_sparse(X) else as_array(X)
 
 
 def _own_copy(X: Any) -> Any:
@@ -63,7 +59,7 @@ class Rows:
 
     @classmethod
     def of(cls, X: Any) -> "Rows":
-        table = _read(X := _as_container(X))
+        table = _read(X := as_container(X))
         if table.sparse:
             return cls(table, (_own_copy(X),), None, np.empty(0, np.intp), None)
         rows = [_first_rows_of_levels(table, np.flatnonzero(table.categorical))]
@@ -77,7 +73,7 @@ class Rows:
         return cls(table, () if is_plain else (_own_copy(X),), take_rows(X, example_rows), example_rows, room)
 
     def appended(self, X: Any) -> "Rows":
-        X = _as_container(X)
+        X = as_container(X)
         return self._extended(X) or Rows.of(_stacked([*(self.batches or [self.table.values]), X]))
 
     def _extended(self, X: Any) -> "Rows | None":

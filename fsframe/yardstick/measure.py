@@ -74,7 +74,7 @@ class Separation(Estimator):
         return 2e-6 + 4e-11 * n_rows**2
 
 
-@attrs.frozen(eq=False, slots=False)
+@attrs.frozen(eq=False)
 class SeparationProbe(Probe):
     target: np.ndarray
     worst: np.float32

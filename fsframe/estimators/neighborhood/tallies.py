@@ -24,13 +24,13 @@ class NeighborhoodTallies(Tallies):
     """Distances between earlier rows hold while the ranges that scale them do."""
 
     def __init__(self, estimator: Any, table: Table, target: Target) -> None:
-        self.estimator, self.n_rows = estimator, table.n_rows
+        self.estimator = estimator
         self.ranges = _ranges(table.values, table.categorical)
         self.counts: dict[tuple[int, ...], dict[int, np.ndarray]] = {}
         self._begin(table, target)
 
     def _begin(self, table: Table, target: Target) -> None:
-        self.table, self.n_rows, self.reused = table, table.n_rows, False
+        self.n_rows, self.reused = table.n_rows, False
         self.earlier, self.counts, self.room = self.counts, {}, _MOST_COUNTS
         self.block = self.estimator.encode(table)
         self.probes: dict[tuple[int, ...], NeighborhoodProbe] = {(TARGET,): self.estimator.probe(target)}
@@ -58,13 +58,13 @@ class NeighborhoodTallies(Tallies):
         def answer(which: np.ndarray) -> np.ndarray:
             before = np.stack([earlier[j] for j in which.tolist()], axis=1) if which[0] in earlier else None
             counts = probe.counts(self.block[which], before)
-            kept.update(zip(which.tolist(), counts.astype(np.int32).swapaxes(0, 1), strict=True))
+            kept.update(zip(which.tolist(), counts.swapaxes(0, 1), strict=True))
             return probe.measure(question, counts)
 
         known = np.isin(columns, list(earlier))
         self.reused |= bool(known.any())
-        groups = [np.flatnonzero(known), np.flatnonzero(~known)]
-        parts = [part for group in groups if len(group) for part in np.array_split(group, -(-len(group) // 16))]
+        groups, lanes = [np.flatnonzero(known), np.flatnonzero(~known)], self.estimator.lanes
+        parts = [part for group in groups if len(group) for part in np.array_split(group, -(-len(group) // lanes))]
         answers, seconds = np.empty(len(columns)), self.estimator.cost(self.n_rows, len(key) - 1, None) * len(columns)
         answers[np.concatenate(parts)] = np.concatenate(run(answer, [(columns[part],) for part in parts], seconds))
         return answers
