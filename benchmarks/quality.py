@@ -8,6 +8,7 @@ import time
 import warnings
 from pathlib import Path
 
+import attrs
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
@@ -17,7 +18,8 @@ from sklearn.naive_bayes import GaussianNB
 from benchmarks import praznik
 from benchmarks.harness import THREADS, Report, duration
 from benchmarks.trials import CONFIRMATION, COUNTS, DEVELOPMENT, REGRESSION, trials
-from fsframe import Selector, registry
+from fsframe import Selector
+from fsframe.components import registry
 
 PRAZNIK = ("JMI", "JMIM", "CMIM", "MRMR")
 PAPER = {"name": "mcjmi", "max_similar": 5, "tolerance": 0.1, "increment": "sum"}
@@ -122,7 +124,7 @@ def weights(report, folder):
     report.section("Balanced accuracy on sick", "estimator", "no weights", 'class_weight="balanced"')
     splits = trials(folder, "sick")
     for trial in splits:
-        trial.evaluators = [registry.evolve(each, {"scoring": "balanced_accuracy"}) for each in trial.evaluators]
+        trial.evaluators = [attrs.evolve(each, scoring="balanced_accuracy") for each in trial.evaluators]
     for estimator in registry.names("estimator"):
         cells = [
             np.mean(

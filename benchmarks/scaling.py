@@ -7,7 +7,8 @@ import scipy.sparse
 
 from benchmarks.harness import duration, peak_bytes, seconds, table
 from benchmarks.peers import fit
-from fsframe import Column, Table, registry
+from fsframe import Column, Table
+from fsframe.components import registry
 
 
 def growth(report):

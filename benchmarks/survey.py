@@ -9,7 +9,8 @@ from sklearn.svm import SVC
 from benchmarks import praznik
 from benchmarks.harness import duration, seconds, table
 from benchmarks.peers import fit
-from fsframe import InputError, registry
+from fsframe import InputError
+from fsframe.components import registry
 from fsframe.table import as_table
 
 ESTIMATORS = registry.names("estimator")

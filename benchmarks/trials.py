@@ -8,7 +8,7 @@ from sklearn.datasets import load_diabetes
 from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from fsframe import registry
+from fsframe.components import registry
 from fsframe.evaluators.split import Split
 from fsframe.table import as_table, as_target
 

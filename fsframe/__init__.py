@@ -1,56 +1,64 @@
 """Feature selection by mutual information, from swappable parts."""
 
 import importlib
+import sys
 from typing import TYPE_CHECKING, Any
 
+from fsframe.base.version import __version__ as __version__
+from fsframe.fitting import version_1_modules
+
 if TYPE_CHECKING:
-    from fsframe.component import Component as Component
+    from fsframe.base.errors import InputError as InputError
+    from fsframe.components.component import Component as Component
+    from fsframe.components.hooks import hookimpl as hookimpl
+    from fsframe.components.registry import builder as builder
+    from fsframe.components.registry import register as register
+    from fsframe.components.validation import Range as Range
     from fsframe.criteria.base import Criterion as Criterion
     from fsframe.criteria.base import PairCriterion as PairCriterion
-    from fsframe.errors import InputError as InputError
+    from fsframe.criteria.ranking import Leader as Leader
+    from fsframe.criteria.ranking import Ranking as Ranking
     from fsframe.estimators.base import Estimator as Estimator
     from fsframe.estimators.base import Probe as Probe
     from fsframe.evaluators.base import Evaluator as Evaluator
-    from fsframe.evaluators.crossval import cross_validation as cross_validation
     from fsframe.evaluators.split import Split as Split
-    from fsframe.hooks import hookimpl as hookimpl
-    from fsframe.information import Information as Information
+    from fsframe.information.questions import Information as Information
     from fsframe.measures import mutual_information as mutual_information
-    from fsframe.registry import builder as builder
-    from fsframe.registry import register as register
     from fsframe.search.base import Search as Search
+    from fsframe.search.cross_validation import cross_validation as cross_validation
     from fsframe.search.walk import Walk as Walk
     from fsframe.selector import Selector as Selector
     from fsframe.study import compare as compare
     from fsframe.table import Column as Column
     from fsframe.table import Table as Table
-    from fsframe.validation import Range as Range
 
-__version__ = "0.1.0"
+sys.meta_path.append(version_1_modules.Finder())
 
 # Imported on first use: scikit-learn and numba take seconds, and `fsframe --help` needs neither.
 _HOMES = {
     "Column": "table",
-    "Component": "component",
+    "Component": "components.component",
     "Criterion": "criteria.base",
     "Estimator": "estimators.base",
     "Evaluator": "evaluators.base",
-    "Information": "information",
-    "InputError": "errors",
+    "Information": "information.questions",
+    "InputError": "base.errors",
+    "Leader": "criteria.ranking",
     "PairCriterion": "criteria.base",
     "Probe": "estimators.base",
-    "Range": "validation",
+    "Range": "components.validation",
+    "Ranking": "criteria.ranking",
     "Search": "search.base",
     "Selector": "selector",
     "Split": "evaluators.split",
     "Table": "table",
     "Walk": "search.walk",
-    "builder": "registry",
+    "builder": "components.registry",
     "compare": "study",
-    "cross_validation": "evaluators.crossval",
-    "hookimpl": "hooks",
+    "cross_validation": "search.cross_validation",
+    "hookimpl": "components.hooks",
     "mutual_information": "measures",
-    "register": "registry",
+    "register": "components.registry",
 }
 __all__ = sorted(_HOMES)
 

@@ -4,24 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from fsframe.copies import distinct_rows
-from fsframe.errors import InputError
-from fsframe.parallel import LocalStore
-from fsframe.settings import Settings, Task
-from fsframe.table import Column, Table, as_table, as_target, positions
-from fsframe.table.containers import as_frame_or_matrix
-
-
-def columns_of(X: Any) -> list[Column]:
-    """The columns of a table, or of a single series or vector."""
-    table = as_table(as_frame_or_matrix(X))
-    return [table.column(j) for j in range(table.n_columns)]
-
-
-def check_lengths(**parts: list[Column]) -> None:
-    lengths = {name: len(columns[0].values) for name, columns in parts.items() if columns}
-    if len(set(lengths.values())) > 1:
-        raise InputError(f"Lengths differ: {', '.join(f'{n} rows in {name}' for name, n in lengths.items())}.")
+from fsframe.fitting.settings import Settings, Task
+from fsframe.stores.copies import distinct_rows
+from fsframe.stores.local import LocalStore
+from fsframe.stores.view import View
+from fsframe.table import Table, as_table, as_target, positions
+from fsframe.table.containers import as_frame_or_matrix, check_lengths, columns_of
+from fsframe.table.rows import Rows
 
 
 def mutual_information(
@@ -47,7 +36,7 @@ def mutual_information(
     target = as_target(y, table.n_rows, task)
     settings.check_needs(target.task)
     chosen = settings.estimator
-    rows = distinct_rows(LocalStore(table, 1), target) if chosen.merges_copies else None
+    rows = distinct_rows(View(LocalStore(table, 1), Rows(target))) if chosen.merges_copies else None
     columns, target = columns_of(table.take_rows(rows)), target.take(rows)
     chosen.cost(len(target.values), len(columns) - 1, target)
     if given is None:

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from fsframe import registry
-from fsframe.errors import InputError
-from fsframe.estimators.neighborhood.relation import Relation
-from fsframe.measures import check_lengths, columns_of
+from fsframe.base.errors import InputError
+from fsframe.components import registry
+from fsframe.estimators.neighborhood_counts.relation import Relation
+from fsframe.table.containers import check_lengths, columns_of
 
 
 def _relation(tables: dict[str, Any], settings: dict[str, Any]) -> Relation:

@@ -14,18 +14,31 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from fsframe import config, registry
-from fsframe.component import Component
-from fsframe.errors import InputError
-from fsframe.memory import Memory
-from fsframe.selection import Selection, select
-from fsframe.settings import Settings
+from fsframe.base.errors import InputError
+from fsframe.components import registry
+from fsframe.components.component import Component
+from fsframe.components.nested import all_settings, with_setting
+from fsframe.components.validation import check_keys
+from fsframe.fitting import config, pickles
+from fsframe.fitting.fit import select
+from fsframe.fitting.memory import Memory
+from fsframe.fitting.selection import Selection
+from fsframe.fitting.settings import Settings
+from fsframe.fitting.updating.stream import Stream
 from fsframe.table import take_columns
 from fsframe.table.containers import as_array, as_container, check_shape, is_frame, is_sparse, labels_of
-from fsframe.updating import Stream
-from fsframe.validation import check_keys
 
 _COMPONENTS = ("estimator", "criterion", "search")
+_SHOWN = {
+    "selected_": "selected",
+    "selected_names_": "names",
+    "scores_": "scores",
+    "relevance_": "relevance",
+    "trace_": "trace",
+    "stop_reason_": "stop_reason",
+    "task_": "task",
+    "notes_": "notes",
+}
 
 
 class Selector(SelectorMixin, BaseEstimator):
@@ -103,6 +116,7 @@ class Selector(SelectorMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
+        self._memory = Memory()
 
     def settings(self) -> Settings:
         """The parameters, checked and with their components resolved."""
@@ -121,8 +135,9 @@ class Selector(SelectorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Select columns of X. `groups` go to an evaluator's folds."""
         settings = self.settings()
-        self._memory = (getattr(self, "_memory", None) or Memory()) if settings.warm_start else None
-        selection = select(X, y, settings, groups, self._memory)
+        if not settings.warm_start:
+            self._memory = Memory()
+        selection = select(X, y, settings, self._memory if settings.warm_start else None, groups=groups)
         self._stream: Stream | None = None
         return self._adopt(selection, X)
 
@@ -132,20 +147,15 @@ class Selector(SelectorMixin, BaseEstimator):
         if follows_fit:
             X = self._checked(X)
         growing = stream or Stream()
-        selection = growing.add(X, y, groups, self.settings())
+        selection = growing.add(X, y, self.settings(), groups=groups)
         if follows_fit and not stream:
             note = "partial_fit after fit starts anew from this batch, because fit keeps no rows"
-            selection.say(note)
-            selection.warnings.append(note)
+            selection = selection.with_note(note, warns=True)
         self._stream = growing
         return self._adopt(selection, X)
 
     def _adopt(self, selection: Selection, X: Any) -> Self:
-        self._selection = selection
-        self.selected_, self.selected_names_ = selection.selected, selection.names
-        self.scores_, self.relevance_, self.trace_ = selection.scores, selection.relevance, selection.trace
-        self.stop_reason_, self.task_, self.notes_ = selection.stop_reason, selection.task, selection.notes
-        self.n_features_in_ = len(selection.relevance)
+        self._show(selection)
         labels = labels_of(X)
         self._labelled = labels is not None
         self.__dict__.pop("feature_names_in_", None)
@@ -154,6 +164,12 @@ class Selector(SelectorMixin, BaseEstimator):
         for warning in selection.warnings:
             warnings.warn(warning, UserWarning, stacklevel=3)
         return self
+
+    def _show(self, selection: Selection) -> None:
+        self._selection = selection
+        for attribute, field in _SHOWN.items():
+            setattr(self, attribute, getattr(selection, field))
+        self.n_features_in_ = len(selection.relevance)
 
     @property
     def column_kinds_(self) -> dict[str, str]:
@@ -168,12 +184,12 @@ class Selector(SelectorMixin, BaseEstimator):
     def transform(self, X: Any) -> Any:
         """The picked columns, in X's own order, container and types."""
         check_is_fitted(self)
-        kept = take_columns(self._checked(X), np.sort(self.selected_).tolist())
+        reduced = take_columns(self._checked(X), np.sort(self.selected_).tolist())
         output = getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
-        if output == "pandas" and is_frame(kept) and not hasattr(kept, "iloc"):
+        if output == "pandas" and is_frame(reduced) and not hasattr(reduced, "iloc"):
             with contextlib.suppress(ImportError):  # without pyarrow, scikit-learn converts through objects
-                return nw.from_native(kept, eager_only=True).to_pandas()
-        return kept
+                return nw.from_native(reduced, eager_only=True).to_pandas()
+        return reduced
 
     def inverse_transform(self, X: Any) -> Any:
         """An array of the fitted width, with zeros in the columns that were not picked."""
@@ -220,27 +236,41 @@ class Selector(SelectorMixin, BaseEstimator):
             if path:
                 component = registry.build(kind, getattr(self, kind))
                 if _nested(kind, component).get(key, _UNSET) is not value:
-                    setattr(self, kind, registry.evolve(component, {path: value}, "__"))
+                    setattr(self, kind, with_setting(component, path.replace("__", "."), value))
         return self
 
     def __sklearn_clone__(self) -> Self:
         """With `warm_start`, clones share their results, so a grid over counts ranks each fold once."""
         twin = super().__sklearn_clone__()
         if self.warm_start is True:
-            self._memory = getattr(self, "_memory", None) or Memory()
-            twin._memory = Memory(shelf=self._memory.shelf)
+            twin._memory = Memory(self._memory.shelf)
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
-        """Before fitting, carry this process's registrations, which a grid search's worker would lack."""
-        state = dict(super().__getstate__())
-        if not hasattr(self, "selected_") and (packed := registry.pack()):
-            state["_registered"] = packed
-        return state
+        attributes = {key: value for key, value in super().__getstate__().items() if key not in _SHOWN}
+        selection, stream = attributes.pop("_selection", None), attributes.pop("_stream", None)
+        memory = attributes.pop("_memory")
+        return {
+            "format_version": pickles.FORMAT_VERSION,
+            # A grid search's worker lacks this process's registrations, and needs them to fit.
+            "registered": registry.pack() if selection is None else [],
+            "attributes": pickles.stored_parameter(attributes),
+            "selection": selection and selection.to_state(),
+            "warm_start": memory.fingerprint and (memory.fingerprint, memory.shelf.get(memory.fingerprint, {})),
+            "stream": stream and stream.to_state(),
+        }
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        registry.unpack(state.pop("_registered", []))
-        super().__setstate__(state)
+    def __setstate__(self, state: Any) -> None:
+        state = pickles.current(state)
+        registry.unpack(state["registered"])
+        Selector.__init__(self)  # a parameter that is newer than the pickle gets its default
+        super().__setstate__(pickles.restored_parameter(state["attributes"]))
+        if state["selection"]:
+            self._show(Selection.from_state(state["selection"]))
+            self._stream = state["stream"] and Stream.from_state(state["stream"])
+        if state["warm_start"]:
+            fingerprint, results = state["warm_start"]
+            self._memory = Memory({fingerprint: results}, fingerprint)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -254,12 +284,7 @@ _UNSET = object()
 
 
 def _nested(prefix: str, component: Component) -> dict[str, Any]:
-    params = {}
-    for name, value in component.settings().items():
-        params[f"{prefix}__{name}"] = value
-        if isinstance(value, Component):
-            params |= _nested(f"{prefix}__{name}", value)
-    return params
+    return {path.replace(".", "__"): value for path, value in all_settings(component, f"{prefix}.")}
 
 
 def _check_same_names(fitted: list[str], given: list[str]) -> None:

@@ -9,17 +9,22 @@ import cloudpickle
 import numpy as np
 import scipy.sparse
 
-from fsframe import registry
-from fsframe.component import Component
+from fsframe.base.errors import InputError
+from fsframe.components import registry
+from fsframe.components.component import Component
+from fsframe.components.validation import check_value, hints
 from fsframe.criteria.base import Criterion, PairCriterion
 from fsframe.estimators.base import Estimator
 from fsframe.evaluators.base import Evaluator
 from fsframe.evaluators.split import Split
-from fsframe.information import Information
-from fsframe.parallel import LocalStore
-from fsframe.selection import Selection, select
-from fsframe.settings import Settings
+from fsframe.fitting.fit import select
+from fsframe.fitting.selection import Selection
+from fsframe.fitting.settings import Settings
+from fsframe.information.questions import Information
+from fsframe.stores.local import LocalStore
+from fsframe.stores.view import View
 from fsframe.table import Column, Table, Target, as_target
+from fsframe.table.rows import Rows
 
 __all__ = ["ConformanceError", "check_component"]
 
@@ -55,7 +60,7 @@ def check_component(component: Component | type[Component], estimator: Any = Non
                 _check_estimates(part, table, target)
                 _check_probe(part, table, target)
             elif isinstance(part, PairCriterion):
-                _check_terms(part, Information(measure, LocalStore(table, 1), target))
+                _check_terms(part, _information(measure, table, target))
             elif isinstance(part, Evaluator):
                 _check_scores(part, table, target)
             _check_selections(part, measure, table, target)
@@ -104,6 +109,10 @@ def _problem(task: str) -> tuple[Table, Target]:
     return Table(np.array(columns).T, categorical, _NAMES), as_target(y, _ROWS, task)
 
 
+def _information(estimator: Estimator, table: Table, target: Target) -> Information:
+    return Information(estimator, View(LocalStore(table, 1), Rows(target)))
+
+
 def _shuffled(table: Table, target: Target) -> tuple[Table, Target]:
     rows = np.random.default_rng(1).permutation(_ROWS)
     return table.take_rows(rows), target.take(rows)
@@ -114,6 +123,11 @@ def _check_declaration(part: Component) -> None:
         _expect(part.summary(), "it has none")
     with _rule("be built again from its settings"):
         _expect(attrs.evolve(part).to_config() == part.to_config(), "they changed on the way")
+    with _rule("check its settings against their annotations without failing"):
+        for name in part.settings():
+            for value in (None, "auto", 1):
+                with contextlib.suppress(InputError):
+                    check_value(name, value, hints(type(part))[name])
     with _rule("survive pickling, to reach worker processes"):
         cloudpickle.loads(cloudpickle.dumps(part))
 
@@ -159,7 +173,7 @@ def _check_probe(estimator: Estimator, table: Table, target: Target) -> None:
         _same(alone, probe.information(block, _ALL))
     if "entropy" in estimator.provides:
         with _rule('give entropies, as it provides "entropy"'):
-            varied, constant = Information(estimator, LocalStore(table, 1), target).entropy(
+            varied, constant = _information(estimator, table, target).entropy(
                 np.array([_TEXT_NOISE, _NAMES.index("constant")])
             )
             _expect(varied > constant + 0.5, f"three levels got {varied:.3f} and a constant {constant:.3f}")
@@ -171,14 +185,14 @@ def _check_probe(estimator: Estimator, table: Table, target: Target) -> None:
 
 def _check_terms(criterion: PairCriterion, info: Information) -> None:
     f = _ALL[_TEXT_NOISE:]
-    info.picks.append(_SIGNAL)
+    info = info.given([_SIGNAL])
     with _rule("give each candidate one term, never NaN"):
         terms = np.array(criterion.term(info, f, _SIGNAL), np.float64)
         _expect(terms.shape == f.shape and not np.isnan(terms).any(), f"{len(f)} candidates got {terms}")
     with _rule("give terms that do not depend on the other candidates"):
         _same(terms, np.concatenate([criterion.term(info, f[j : j + 1], _SIGNAL) for j in range(len(f))]))
     with _rule("give terms that do not depend on the other picks"):
-        info.picks.append(_NOISE)
+        info = info.given([_SIGNAL, _NOISE])
         _same(terms, criterion.term(info, f, _SIGNAL))
     with _rule("keep its terms under its ceiling"):
         ceiling = criterion.ceiling(info, f)
@@ -229,5 +243,11 @@ def _check_selections(part: Component, estimator: Estimator, table: Table, targe
     with _rule("keep the columns of include"):
         names = run(include=[_NOISE, _TIES]).names
         _expect(names[:2] == ["noise", "ties"], f"including noise and ties gave {names}")
+    with _rule("select the same with a column excluded as with it dropped"):
+        dropped = run(table.take(_ALL[:-1]), exclude=None)
+        _same([result.selected, result.scores], [dropped.selected, dropped.scores])
+    if target.categorical and getattr(part, "takes_weights", True):
+        with _rule("work with class_weight"):
+            _expect(run(class_weight={0: 2}).names, "it selected nothing")
     with _rule('stop by itself under n_features_to_select="auto"'):
         _expect(run(n_features_to_select="auto").names, "it selected nothing")

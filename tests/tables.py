@@ -3,6 +3,10 @@
 import numpy as np
 
 from fsframe import Column
+from fsframe.stores.local import LocalStore
+from fsframe.stores.view import View
+from fsframe.table import as_table, as_target
+from fsframe.table.rows import Rows
 
 NUMERIC = ["smooth", "rounded", "few", "zeros", "gappy", "constant", "empty"]
 KINDS = [*NUMERIC, "text", "gappy text", "many levels", "key"]
@@ -41,3 +45,8 @@ def problem(seed, most_columns=3, kinds=KINDS, most_rows=400):
 
 def estimate(estimator, columns, target):
     return estimator.mutual_information([Column(*c) for c in columns], Column(target[0] * 1.0, target[1]))
+
+
+def view_of(X, y, **per_row):
+    table = as_table(X)
+    return View(LocalStore(table, 1), Rows.of(as_target(y, table.n_rows), **per_row))

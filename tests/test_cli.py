@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from fsframe import registry
 from fsframe.cli import cli
+from fsframe.components import registry
 
 HERE = Path(__file__).parent
 

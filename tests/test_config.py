@@ -6,9 +6,10 @@ import attrs
 import numpy as np
 import pytest
 
-from fsframe import config
-from fsframe.errors import InputError
-from fsframe.settings import Settings
+from fsframe.base.errors import InputError
+from fsframe.components.nested import with_setting
+from fsframe.fitting import config
+from fsframe.fitting.settings import Settings
 
 STORED = Path(__file__).parent / "stored"
 
@@ -16,7 +17,7 @@ STORED = Path(__file__).parent / "stored"
 def assigned(*assignments, start=None):
     data = start or {}
     for each in assignments:
-        data = config.override(data, *config.parse_assignment(each))
+        data = with_setting(data, *config.parse_assignment(each))
     return config.load(data)
 
 
@@ -56,7 +57,7 @@ def test_infinity_and_tuples_survive_json():
         sizes: tuple[int, ...] = ()
         label: str = ""
 
-    stored = json.dumps(config.plain({"norm": math.inf, "sizes": (1, 2), "label": "none"}, ""), allow_nan=False)
+    stored = json.dumps(config.as_config({"norm": math.inf, "sizes": (1, 2), "label": "none"}, ""), allow_nan=False)
     assert Part(**config._resolved(Part, json.loads(stored))) == Part(math.inf, (1, 2), "none")
 
 

@@ -4,7 +4,8 @@ import attrs
 import numpy as np
 import pytest
 
-from fsframe import Selector, registry
+from fsframe import Selector
+from fsframe.components import registry
 from fsframe.criteria.joint import Jmim
 from fsframe.estimators.base import Estimator
 from tests import tables

@@ -1,5 +1,6 @@
 """Selection on Dask gives the local answer, on a cluster of worker processes and without one."""
 
+import contextlib
 import datetime
 import json
 import os
@@ -17,11 +18,11 @@ from click.testing import CliRunner
 
 from benchmarks.harness import table
 from fsframe import Selector, mutual_information
+from fsframe.base.errors import InputError
 from fsframe.cli import cli
 from fsframe.criteria.joint import Jmi
-from fsframe.errors import InputError
 from fsframe.estimators.base import Estimator
-from fsframe.sources import open_store
+from fsframe.stores.opening import open_store
 from fsframe.table import as_table
 from fsframe.table.hashing import row_hashes
 
@@ -164,16 +165,16 @@ def test_only_what_was_encoded_is_kept(client):
 
 def test_blocks_are_evened_out(client, numeric):
     on_one_worker = da.from_array(numeric[0][:, :16]).persist()
-    with open_store(on_one_worker, numeric[1], Selector().settings()) as (store, _):
-        kept = store.keep(row_hashes, [(block,) for block in store.blocks])
+    with contextlib.closing(open_store(on_one_worker, None, None)) as store:
+        kept = store.hold(row_hashes, [(block,) for block in store.blocks])
         holders = client.who_has(client.futures_of([handle.source for handle in kept]))
     for worker in client.nthreads():
         assert sum(worker in each for each in holders.values()) >= len(kept) // 2 - 1
 
 
 def test_sums_are_taken_on_the_workers(client, numeric):
-    X, y = numeric
-    with open_store(da.from_array(X, chunks=100), y, Selector().settings()) as (store, _):
+    X, _ = numeric
+    with contextlib.closing(open_store(da.from_array(X, chunks=100), None, None)) as store:
         total = store.total(row_hashes, list(zip(store.blocks, store.starts.tolist(), strict=False)))
     np.testing.assert_array_equal(total, row_hashes(as_table(X)))
 

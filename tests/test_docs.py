@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from fsframe import registry
+from fsframe.components import registry
 
 ROOT = Path(__file__).resolve().parents[1]
 RUN_WITH_THEIR_COMMANDS = {"command-line.md", "configs.md"}  # by test_cli.py, which makes their files

@@ -16,11 +16,11 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from fsframe import InputError
+from fsframe.components.registry import build
 from fsframe.evaluators.base import Evaluator
-from fsframe.evaluators.folds import make_folds
 from fsframe.evaluators.split import Split
-from fsframe.registry import build
 from fsframe.table import as_table, as_target
+from tests.tables import view_of
 
 BUILT_IN = ["svm", "naive_bayes", "knn", "knn_nb", "forest"]
 
@@ -32,7 +32,10 @@ def checked(X, y):
 
 def splits(X, y, cv=3, groups=None):
     table, target = checked(X, y)
-    return [Split(table.column, target, *fold, 0) for fold in make_folds(table, target, groups, cv, 0)]
+    return [
+        Split(table.column, target, *fold, 0)
+        for fold in view_of(table, target, groups=groups).ordered_rows.folds(cv, 0)
+    ]
 
 
 def mean_score(spec, X, y, columns):
@@ -197,6 +200,6 @@ def test_one_method_makes_an_evaluator(mixed):
 def test_registering_imports_nothing_heavy():
     code = (
         "import sys, fsframe.evaluators.builtin, fsframe.search.best_accuracy, fsframe.search.shortlist\n"
-        "print([name for name in ('sklearn', 'pandas', 'scipy') if name in sys.modules])"
+        "print([name for name in ('sklearn', 'pandas', 'scipy.sparse', 'scipy.stats') if name in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

@@ -9,7 +9,7 @@ import scipy.io
 import scipy.sparse
 import xlsxwriter
 
-from fsframe.errors import InputError
+from fsframe.base.errors import InputError
 from fsframe.files import read_dataset
 from fsframe.files.dataset import split
 from fsframe.files.parquet import read_parquet_lazily

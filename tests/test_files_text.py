@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fsframe.errors import InputError
+from fsframe.base.errors import InputError
 from fsframe.files import read_dataset
 from fsframe.table import as_table
 

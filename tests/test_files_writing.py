@@ -5,7 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 from python_calamine import CalamineWorkbook
 
-from fsframe.errors import InputError
+from fsframe.base.errors import InputError
 from fsframe.files import atomic_write, check_output, read_dataset
 from fsframe.files.writers import write_columns
 

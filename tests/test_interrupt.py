@@ -4,9 +4,10 @@ import threading
 import numpy as np
 import pytest
 
-from fsframe import Column, registry
-from fsframe.interrupt import stop_flag, watching
-from fsframe.parallel import LocalStore
+from fsframe import Column
+from fsframe.compiled.interrupt import stop_flag, watching
+from fsframe.components import registry
+from fsframe.stores.local import LocalStore
 from fsframe.table import as_table
 
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from fsframe import Column, Selector, mutual_information, neighborhood
-from fsframe.estimators.neighborhood import Neighborhood
+from fsframe.estimators.neighborhood_counts import Neighborhood
 from tests import reference, tables
 
 
@@ -78,7 +78,7 @@ def test_conditioning_follows_the_join():
 
 @pytest.mark.parametrize("seed", range(8))
 def test_merged_rows_and_listed_pairs_match_the_dense_relation(seed, monkeypatch):
-    monkeypatch.setattr("fsframe.estimators.neighborhood.relation._FEWEST_TO_MERGE", 0)
+    monkeypatch.setattr("fsframe.estimators.neighborhood_counts.relation._FEWEST_TO_MERGE", 0)
     rng = np.random.default_rng(seed)
     labels = rng.integers(0, 3, 900)
     kinds = ["few", "few"] if seed % 2 else ["smooth", "zeros", "smooth", "text", "gappy", "smooth"]

@@ -13,8 +13,9 @@ import pytest
 from click.testing import CliRunner
 
 import fsframe
-from fsframe import InputError, Selector, registry
+from fsframe import InputError, Selector
 from fsframe.cli import cli
+from fsframe.components import registry
 from tests.test_docs import ROOT, blocks
 from tests.test_install import install, output
 

@@ -11,8 +11,9 @@ import pytest
 import scipy.sparse
 
 import fsframe
-from fsframe import InputError, Selector, mutual_information, registry
-from fsframe.parallel import thread_count
+from fsframe import InputError, Selector, mutual_information
+from fsframe.components import registry
+from fsframe.stores.threads import thread_count
 from tests import tables
 
 ESTIMATORS = registry.names("estimator")
@@ -110,7 +111,7 @@ def test_mutual_information_joins_and_conditions():
     ("estimator", "criterion"), [("knn", "phi_d"), ("neighborhood", "jmi"), ("histogram", "self_information")]
 )
 def test_a_quadratic_job_far_past_its_limit_is_refused(estimator, criterion, monkeypatch):
-    monkeypatch.delattr("fsframe.selection.Information")  # so that any estimate would fail in another way
+    monkeypatch.delattr("fsframe.fitting.fit.Information")  # so that any estimate would fail in another way
     X = np.random.default_rng(0).random((200_001, 8))
     with pytest.raises(InputError, match=r"at most .* rows.*quadratic"):
         Selector(estimator, criterion).fit(X, X[:, 0] > 0.5)
@@ -134,8 +135,8 @@ def test_worker_processes_keep_to_their_share_of_the_cores(monkeypatch):
 
 PROGRAM = """
 import os, sys, numpy as np
-from fsframe.selection import select
-from fsframe.settings import Settings
+from fsframe.fitting.fit import select
+from fsframe.fitting.settings import Settings
 rng = np.random.default_rng(0)
 X = rng.integers(0, 400, (1500, 70)) / rng.integers(1, 3, 70)
 def picks(estimator):

@@ -9,10 +9,11 @@ import pytest
 from sklearn.metrics import mutual_info_score
 
 import fsframe
-from fsframe import registry
+from fsframe.components import registry
 from fsframe.testing import ConformanceError, check_component
 
 BUILT_IN = [entry.component for entry in registry.Registry().entries if entry.provider == "fsframe"]
+BUILT_IN = [cls for cls in BUILT_IN if cls.listed]
 ESTIMATORS = [cls for cls in BUILT_IN if cls.kind == "estimator"]
 CASES = [
     pytest.param(cls, estimator.name, id=f"{cls.name}-{estimator.name}")

@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 from fsframe import Estimator, InputError, Selector
-from fsframe.memory import settings_key
+from fsframe.fitting.memory import settings_key
 from fsframe.table import take_rows
 
 MINMAX = {"name": "neighborhood", "scale": "minmax"}

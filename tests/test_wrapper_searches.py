@@ -11,14 +11,14 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from fsframe import InputError, Selector
-from fsframe.selection import select
-from fsframe.settings import Settings
+from fsframe.fitting.fit import select
+from fsframe.fitting.settings import Settings
 
 SEARCHES = ["best_accuracy", "shortlist"]
 
 
 def fit(X, y, search, groups=None, **settings):
-    return select(X, y, Settings(search=search, **settings), groups)
+    return select(X, y, Settings(search=search, **settings), groups=groups)
 
 
 def accuracies(selection):

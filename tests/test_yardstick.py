@@ -2,14 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from fsframe import Column, Information
-from fsframe.criteria.ranking import best
-from fsframe.estimators.histogram import Histogram
-from fsframe.parallel import LocalStore
-from fsframe.table import as_table, as_target
-from fsframe.yardstick import significance
-from fsframe.yardstick.measure import Separation
-from fsframe.yardstick.sample import rows_at
+from fsframe import Column
+from fsframe.information.yardstick import significance
+from fsframe.information.yardstick.measure import Separation
 from tests import reference, tables
 
 
@@ -65,14 +60,3 @@ def test_real_columns_are_counted_by_benjamini_and_hochberg():
     assert (
         significance.count_real(scores, 0.05) == (stats.false_discovery_control(stats.norm.sf(scores)) < 0.05).sum() > 0
     )
-
-
-@pytest.mark.parametrize(("rows", "levels"), [(300, 3), (4000, 2), (30_000, 3), (30_000, 5), (4000, 10**9)])
-def test_the_sample_lies_at_its_places_in_the_fully_sorted_table(rows, levels):
-    rng = np.random.default_rng(levels)
-    X, y = rng.integers(0, levels, (rows, 12)) * 0.5, rng.integers(0, 3, rows)
-    X[rng.random(X.shape) < 0.02] = np.nan
-    info = Information(Histogram(), LocalStore(as_table(X), 1), as_target(y, rows))
-    leading = best(info.relevance(slice(None)), 8)
-    order, places = np.lexsort((info.row_hashes(), *X.T[leading[::-1]], y)), np.arange(0, rows, rows // 100)
-    assert np.array_equal(X[rows_at(info, y, places)], X[order[places]], equal_nan=True)

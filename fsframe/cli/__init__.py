@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from fsframe import __version__
+from fsframe.base.errors import InputError, unknown
+from fsframe.base.version import __version__
 from fsframe.cli.terminal import printable, say
-from fsframe.errors import InputError, unknown
 
 _MODULES = {"select": "select", "compare": "compare", "apply": "apply", "list": "components"}
 

@@ -18,13 +18,13 @@ def apply(saved: str, file: str, output: str, **how: Any) -> None:
 
     The target is kept too, if FILE has it.
     """
-    from fsframe import config, result
-    from fsframe.errors import unknown
+    from fsframe.base.errors import unknown
     from fsframe.files.formats import read_source
     from fsframe.files.names import spelled_like
     from fsframe.files.research import widened
     from fsframe.files.source import Request
     from fsframe.files.writers import check_writable, write_columns
+    from fsframe.fitting import config, result
 
     check_writable(output, file, saved)
     run = result.checked(config.read(saved))
@@ -45,7 +45,7 @@ def apply(saved: str, file: str, output: str, **how: Any) -> None:
 
 def _check_positions(present: list[str], run: Any) -> None:
     """Without a header a name is only a position, and a column more or less would shift the others."""
-    from fsframe.errors import InputError
+    from fsframe.base.errors import InputError
     from fsframe.files.names import numbered
 
     if present != [numbered(j + 1) for j in range(len(present))]:

@@ -10,15 +10,18 @@ import attrs
 import click
 import pandas as pd
 
-from fsframe import config
+from fsframe.base.errors import InputError
+from fsframe.base.plain import finite_or_none, plain
 from fsframe.cli import terminal
-from fsframe.errors import InputError
+from fsframe.components.nested import with_setting
 from fsframe.files import atomic_write, read_dataset
 from fsframe.files.names import find
+from fsframe.fitting import config
+from fsframe.study.comparison import Comparison
 from fsframe.study.methods import as_evaluators
 from fsframe.study.protocol import Protocol
 from fsframe.study.report import check_report, write_report
-from fsframe.study.results import NOT_HELD_OUT, Comparison
+from fsframe.study.results import NOT_HELD_OUT
 from fsframe.table import as_table
 
 _PRINTED = ("summary", "overall", "friedman")
@@ -89,7 +92,7 @@ class CompareRun:
         settings = arguments.get("settings", {})
         changes = [(key, options[key]) for key in ("estimator", "search") if options[key]]
         for path, value in changes + [config.parse_assignment(each) for each in options["assignments"]]:
-            settings = config.override(settings, path, value)
+            settings = with_setting(settings, path, value)
         return {**arguments, "settings": settings, "verbose": sys.stderr.isatty()}
 
     def _print(self, results: Mapping[str, Comparison]) -> None:
@@ -97,7 +100,7 @@ class CompareRun:
             if not comparison.held_out:
                 terminal.say(f"{name}: {NOT_HELD_OUT}" if name else NOT_HELD_OUT)
         if self.options["form"] == "json":
-            parts = {name: _plain(each) for name, each in results.items()}
+            parts = {name: _as_json(each) for name, each in results.items()}
             click.echo(json.dumps(parts.get("", parts), indent=2))
             return
         blocks = []
@@ -121,9 +124,9 @@ def _with_scoring(evaluators: Any, scoring: str) -> Any:
     return {label: attrs.evolve(each, scoring=scoring) for label, each in as_evaluators(evaluators).items()}
 
 
-def _plain(comparison: Comparison) -> dict[str, Any]:
-    frames = {name: json.loads(frame.to_json(orient="records")) for name, frame in comparison.frames().items()}
-    return {"held_out": comparison.held_out, "measure": comparison.measure, **frames}
+def _as_json(comparison: Comparison) -> dict[str, Any]:
+    frames = {name: frame.to_dict("records") for name, frame in comparison.frames().items()}
+    return plain({"held_out": comparison.held_out, "measure": comparison.measure, **frames}, finite_or_none)
 
 
 def _text(frame: pd.DataFrame) -> str:

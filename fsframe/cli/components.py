@@ -9,21 +9,22 @@ from fsframe.cli.options import output_format
 from fsframe.cli.terminal import printable, say
 
 if TYPE_CHECKING:
-    from fsframe.registry import Entry
+    from fsframe.components.registry import Entry
 
 
 @click.command("list")
 @output_format
 def components(form: str) -> None:
     """List the estimators, criteria, searches and evaluators."""
-    from fsframe.component import KINDS
-    from fsframe.errors import InputError
-    from fsframe.registry import registry
+    from fsframe.base.errors import InputError
+    from fsframe.components.component import KINDS
+    from fsframe.components.registry import registry
 
     known = registry()
     warnings = [f"The plugin {who} failed to load: {why}" for who, why in known.failures.items()]
     records = []
-    for entry in sorted(known.entries, key=lambda each: KINDS.index(each.component.kind)):
+    listed = [entry for entry in known.entries if entry.component.listed]
+    for entry in sorted(listed, key=lambda each: KINDS.index(each.component.kind)):
         records.append(_record(entry))
         try:
             known.find(entry.component.kind, entry.component.name)
@@ -52,11 +53,11 @@ def _record(entry: "Entry") -> dict[str, Any]:
 
 
 def _default(value: Any) -> Any:
-    from fsframe.config import plain
-    from fsframe.errors import InputError
+    from fsframe.base.errors import InputError
+    from fsframe.fitting.config import as_config
 
     try:
-        return plain(value, "")
+        return as_config(value)
     except InputError:  # required, computed, or an object
         return "..."
 

@@ -9,12 +9,12 @@ from typing import Any
 import attrs
 import click
 
-from fsframe import config, result
+from fsframe.base.errors import InputError
+from fsframe.base.extras import optional
 from fsframe.cli.options import READING
-from fsframe.cli.report import describe_columns, result_table
+from fsframe.cli.summary import describe_columns, result_table
 from fsframe.cli.terminal import say
-from fsframe.errors import InputError
-from fsframe.extras import optional
+from fsframe.components.nested import with_setting
 from fsframe.files.dataset import Dataset, split
 from fsframe.files.formats import read_source, reader_for
 from fsframe.files.names import find_all
@@ -22,8 +22,9 @@ from fsframe.files.parquet import read_parquet, read_parquet_lazily
 from fsframe.files.research import read_demo
 from fsframe.files.source import Request
 from fsframe.files.writers import check_writable, write_columns
-from fsframe.selection import select
-from fsframe.settings import Settings
+from fsframe.fitting import config, result
+from fsframe.fitting.fit import select
+from fsframe.fitting.settings import Settings
 
 
 @attrs.frozen(kw_only=True)
@@ -88,7 +89,7 @@ class SelectRun:
             changes.append(config.parse_assignment(f"n_features_to_select={self.count}"))
         for path, value in changes + [config.parse_assignment(each) for each in self.assignments]:
             if value is not None:
-                data = config.override(data, path, value)
+                data = with_setting(data, path, value)
         return config.load(data)
 
     def _cluster(self) -> contextlib.AbstractContextManager[Any]:

@@ -1,18 +1,17 @@
 """What a criterion is."""
 
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import attrs
 import numpy as np
 
-from fsframe.component import Component
-from fsframe.criteria.ranking import Ranking, RunningFold, lazy_minimum
-from fsframe.errors import unknown
+from fsframe.base.errors import unknown
+from fsframe.components.component import Component
+from fsframe.criteria.folding import RunningFold, lazy_minimum
+from fsframe.criteria.ranking import Ranking
 from fsframe.estimators.base import Estimator
+from fsframe.information.questions import Information
 from fsframe.table import Column
-
-if TYPE_CHECKING:
-    from fsframe.information import Information
 
 Fold = Literal["sum", "mean", "min", "max"]
 
@@ -23,13 +22,14 @@ class Criterion(Component):
 
     kind: ClassVar[str] = "criterion"
     starts_with_relevance: ClassVar[bool] = True
+    takes_weights: ClassVar[bool] = True  # false for one that scores by the table itself, which weights do not reach
 
-    def score(self, info: "Information", f: np.ndarray) -> np.ndarray:
+    def score(self, info: Information, f: np.ndarray) -> np.ndarray:
         """A score for each column position in f."""
         raise NotImplementedError
 
-    def start(self, info: "Information") -> Ranking:
-        """The state for one fit."""
+    def start(self, info: Information) -> Ranking:
+        """The state for one walk."""
         return Ranking(self, info)
 
     def set_size(self, n_picks: int) -> int:
@@ -47,22 +47,22 @@ class PairCriterion(Criterion):
 
     fold: ClassVar[Fold] = "sum"
 
-    def term(self, info: "Information", f: np.ndarray, s: int) -> np.ndarray:
+    def term(self, info: Information, f: np.ndarray, s: int) -> np.ndarray:
         """Each candidate's term for the pick s. It must not depend on the other picks."""
         raise NotImplementedError
 
-    def combine(self, info: "Information", f: np.ndarray, folded: np.ndarray) -> np.ndarray:
+    def combine(self, info: Information, f: np.ndarray, folded: np.ndarray) -> np.ndarray:
         """The scores, from the folded terms."""
         return folded
 
     def set_size(self, n_picks: int) -> int:
         return min(n_picks, 1)
 
-    def ceiling(self, info: "Information", f: np.ndarray) -> np.ndarray:
+    def ceiling(self, info: Information, f: np.ndarray) -> np.ndarray:
         """For a minimum, a value that no term exceeds. The lower it is, the fewer terms are computed."""
         return np.full(len(f), np.inf)
 
-    def start(self, info: "Information") -> Ranking:
+    def start(self, info: Information) -> Ranking:
         if self.fold not in (folds := ("sum", "mean", "min", "max")):
             raise unknown(f"fold of the criterion {self.name}:", self.fold, folds)
         is_plain_minimum = self.fold == "min" and type(self).combine is PairCriterion.combine

@@ -1,6 +1,7 @@
 """Registers the built-in criteria, through the hook that any plugin uses."""
 
-from fsframe.component import Component
+from fsframe.components.component import Component
+from fsframe.components.hooks import hookimpl
 from fsframe.criteria.baselines.dependency import Dependency, WeightedDependency
 from fsframe.criteria.baselines.lw import Lw
 from fsframe.criteria.baselines.self_information import SelfInformation
@@ -10,7 +11,6 @@ from fsframe.criteria.mcjmi import Mcjmi
 from fsframe.criteria.phi_d import PhiD
 from fsframe.criteria.ratios import Disr, Njmim
 from fsframe.criteria.redundancy import InformationGain, Mifs, MifsNd, Mrmr, Nmifs
-from fsframe.hooks import hookimpl
 
 
 @hookimpl

@@ -6,10 +6,13 @@ from typing import Annotated, Literal
 import attrs
 import numpy as np
 
+from fsframe.components.validation import Range
+from fsframe.criteria.folding import lazy_minimum
 from fsframe.criteria.joint import Jmim
-from fsframe.criteria.ranking import Leader, Ranking, best, lazy_minimum, rounded
-from fsframe.information import Information
-from fsframe.validation import Range
+from fsframe.criteria.ranking import Leader, Ranking
+from fsframe.information.questions import Information
+from fsframe.information.ties import best, rounded
+from fsframe.information.yardstick import yardstick
 
 _FEW = 5
 
@@ -30,7 +33,7 @@ class Mcjmi(Jmim):
             return similar
         f = np.array([each.column for each in similar])
         if self.increment == "separation":
-            gains = info.yardstick.sure_gain(f, info.picks)
+            gains = yardstick(info).sure_gain(f, info.picks)
             return [similar[i] for i in best(gains, len(f))] if gains.any() else _without_sure_gain(info, similar)
         if self.increment == "joint":
             gains = info.joint(f, info.picks)
@@ -65,19 +68,25 @@ class _SimilaritySet(Ranking):
         wider = attrs.evolve(self.criterion, max_similar=max(self.criterion.max_similar, 12 * count))
         return self._ranked(wider, candidates, count)
 
+    def picked(self, leader: Leader) -> None:
+        super().picked(leader)
+        self.jmim.picked(leader)
+
     def rank(self, candidates: np.ndarray, count: int) -> list[Leader]:
         return self._ranked(self.criterion, candidates, count)
 
     def _ranked(self, settings: Mcjmi, candidates: np.ndarray, count: int) -> list[Leader]:
         if self.is_guided:  # ordering noise exactly would take most of the time, and gain nothing
-            is_worth = self.info.yardstick.worth_estimating(candidates)
+            is_worth = yardstick(self.info).worth_estimating(candidates, self.info.picks)
             is_worth[: max(count, _FEW)] = True
             candidates = candidates[is_worth]
         most = settings.max_similar or len(candidates)
         by_jmim = self.jmim.rank(candidates, max(count, most))
         similar = _within(by_jmim[:most], settings.tolerance)
-        members = tuple(each.column for each in similar)
-        chosen = [attrs.evolve(each, similar=members) for each in settings.ordered(self.info, similar)[:count]]
+        members = tuple(self.info.names[each.column] for each in similar)
+        chosen = [
+            attrs.evolve(each, fields={"similar": members}) for each in settings.ordered(self.info, similar)[:count]
+        ]
         return [*chosen, *by_jmim[len(similar) :]][:count]
 
 
@@ -95,7 +104,7 @@ def _without_sure_gain(info: Information, similar: list[Leader]) -> list[Leader]
 
 
 def _seeming_real(info: Information, leaders: list[Leader]) -> list[Leader]:
-    is_real = info.yardstick.seems_real(np.array([each.column for each in leaders]))
+    is_real = yardstick(info).seems_real(np.array([each.column for each in leaders]))
     return list(itertools.compress(leaders, is_real))
 
 

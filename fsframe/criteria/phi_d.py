@@ -5,10 +5,11 @@ from typing import Annotated
 import attrs
 import numpy as np
 
+from fsframe.components.validation import Range
 from fsframe.criteria.base import Criterion
-from fsframe.criteria.ranking import Leader, Ranking, rounded
-from fsframe.information import Information
-from fsframe.validation import Range
+from fsframe.criteria.ranking import Leader, Ranking
+from fsframe.information.questions import Information
+from fsframe.information.ties import rounded
 
 _RESTART = "restart: nothing gained given the picks, so conditioning begins anew"
 
@@ -29,19 +30,30 @@ class PhiD(Criterion):
 
 
 class _Conditioned(Ranking):
+    """A leader's memo is the set that it was conditioned on."""
+
     def __init__(self, criterion: PhiD, info: Information) -> None:
         super().__init__(criterion, info)
-        self.given: list[int] = []
+        self.given: tuple[int, ...] = ()
 
     def leaders(self, candidates: np.ndarray, count: int) -> list[Leader]:
-        info, restart, note = self.info, self.criterion.restart, None
-        joint, known = info.joint(candidates, self.given), info.of_set(self.given)
-        # A forced-in column is ranked alone, and later picks must stay conditioned on it.
-        may_restart = self.given and restart is not None and not self.forcing
-        if may_restart and rounded(joint.max() - known) <= rounded(restart * max(known, 0)):
-            joint, known, note = info.relevance(candidates), 0.0, _RESTART
-        leaders = self.top(candidates, joint - known, count)
-        return [attrs.evolve(each, information=each.score + known, note=note) for each in leaders]
+        leaders, restart = self._given(self.given, candidates, count), self.criterion.restart
+        known = max(self.info.of_set(self.given), 0)
+        if self.given and restart is not None and rounded(leaders[0].score) <= rounded(restart * known):
+            return self._given((), candidates, count, note=_RESTART)
+        return leaders
+
+    def imposed(self, column: int) -> Leader:
+        """It never restarts, since later picks must stay conditioned on all that is included."""
+        return self._given(self.given, np.array([column]), 1)[0]
+
+    def _given(self, given: tuple[int, ...], candidates: np.ndarray, count: int, **fields: str) -> list[Leader]:
+        joint, known = self.info.joint(candidates, given), self.info.of_set(given)
+        return [
+            Leader(each.column, each.score, {"information": each.score + known, **fields}, given)
+            for each in self.top(candidates, joint - known, count)
+        ]
 
     def picked(self, leader: Leader) -> None:
-        self.given = [*([] if leader.note == _RESTART else self.given), leader.column]
+        super().picked(leader)
+        self.given = (*leader.memo, leader.column)

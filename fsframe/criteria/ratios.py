@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 
 from fsframe.criteria.base import PairCriterion
-from fsframe.information import Information
+from fsframe.information.questions import Information
 
 
 def ratio(information: np.ndarray, entropy: np.ndarray) -> np.ndarray:

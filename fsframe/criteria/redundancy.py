@@ -5,11 +5,11 @@ from typing import Annotated, ClassVar
 import attrs
 import numpy as np
 
+from fsframe.components.validation import Range
 from fsframe.criteria.base import Criterion, Fold, PairCriterion
-from fsframe.criteria.ranking import rounded
 from fsframe.criteria.ratios import ratio
-from fsframe.information import Information
-from fsframe.validation import Range
+from fsframe.information.questions import Information
+from fsframe.information.ties import rounded
 
 
 @attrs.frozen

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import attrs
 import numpy as np
 
-from fsframe.component import Component
+from fsframe.components.component import Component
 from fsframe.table import Column, Table, Target
 
 TARGET = -1  # in place of a column's position, the fit's own target

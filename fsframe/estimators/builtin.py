@@ -1,10 +1,10 @@
 """Registers the built-in estimators, through the hook that any plugin uses."""
 
-from fsframe.component import Component
+from fsframe.components.component import Component
+from fsframe.components.hooks import hookimpl
 from fsframe.estimators.histogram import Histogram
 from fsframe.estimators.knn import Knn
-from fsframe.estimators.neighborhood import Neighborhood
-from fsframe.hooks import hookimpl
+from fsframe.estimators.neighborhood_counts import Neighborhood
 
 
 @hookimpl

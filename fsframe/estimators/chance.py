@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsframe.jit import kernel
+from fsframe.compiled.jit import kernel
 
 _EXACT_BELOW = 8  # expected rows of the class in the bin
 

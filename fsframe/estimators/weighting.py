@@ -5,6 +5,7 @@ a plain sample from the reweighted distribution, so noise still reads zero, and 
 take turns through the rows uses them all.
 """
 
+import functools
 import numbers
 from collections.abc import Mapping
 from typing import Any
@@ -12,7 +13,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from fsframe.errors import InputError, unknown
+from fsframe.base.errors import InputError, unknown
 from fsframe.estimators.base import Estimator, Probe
 from fsframe.table import Column, Table, Target
 
@@ -96,8 +97,11 @@ class _MeanProbe(Probe):
     def information(self, block: list[Any], which: np.ndarray) -> np.ndarray:
         return self._mean("information", block, which)
 
-    def entropy(self, block: list[Any], which: np.ndarray) -> np.ndarray:
-        return self._mean("entropy", block, which)
+    def __getattr__(self, question: str) -> Any:
+        """Any other question that the estimator's own probes answer."""
+        if question.startswith("_") or question in ("probes", "samples"):
+            raise AttributeError(question)
+        return functools.partial(self._mean, question)
 
     def extend(self, column: Column) -> Probe:
         grown = [p.extend(column.take(rows)) for p, rows in zip(self.probes, self.samples, strict=True)]

@@ -6,11 +6,11 @@ from typing import Annotated, Any, ClassVar, Literal
 import attrs
 import numpy as np
 
-from fsframe.component import Component
-from fsframe.errors import InputError, unknown
-from fsframe.evaluators.folds import check_cv
+from fsframe.base.errors import InputError, unknown
+from fsframe.components.component import Component
+from fsframe.components.validation import Range
 from fsframe.evaluators.split import Split
-from fsframe.validation import Range
+from fsframe.table.folds import check_cv
 
 RowCap = Annotated[int, Range(10)] | None
 

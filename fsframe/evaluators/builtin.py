@@ -1,10 +1,11 @@
 """Registers the built-in components, through the hook that any plugin uses."""
 
-from fsframe.component import Component
+from fsframe.components.component import Component
+from fsframe.components.hooks import hookimpl
 from fsframe.evaluators.classic import Forest, Knn, KnnNb, NaiveBayes, Svm
-from fsframe.hooks import hookimpl
+from fsframe.evaluators.model import ModelEvaluator
 
 
 @hookimpl
 def fsframe_components() -> list[type[Component]]:
-    return [Svm, NaiveBayes, Knn, KnnNb, Forest]
+    return [Svm, NaiveBayes, Knn, KnnNb, Forest, ModelEvaluator]

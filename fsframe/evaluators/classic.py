@@ -6,9 +6,9 @@ from typing import Annotated, Any, ClassVar
 import attrs
 import numpy as np
 
+from fsframe.components.validation import Range
 from fsframe.evaluators.base import Evaluator, RowCap
 from fsframe.evaluators.split import Split
-from fsframe.validation import Range
 
 _WHOLE_KERNEL_ROWS = 2500  # up to here one matrix product beats libsvm's kernel, which goes pair by pair
 

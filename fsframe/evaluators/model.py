@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import attrs
 import numpy as np
 
-from fsframe.errors import InputError
+from fsframe.base.errors import InputError
 from fsframe.evaluators.base import Evaluator, repeatable
 from fsframe.evaluators.split import Split
 
@@ -16,8 +16,9 @@ class ModelEvaluator(Evaluator):
     """A scikit-learn classifier, regressor or pipeline. The given object is cloned, never fitted."""
 
     name: ClassVar[str] = "model"
+    listed: ClassVar[bool] = False
 
-    model: Any = attrs.field()
+    model: Any = attrs.field(default=None)
 
     def __attrs_post_init__(self) -> None:
         super().__attrs_post_init__()

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from fsframe.evaluators.encoding import encode
-from fsframe.evaluators.folds import thin
 from fsframe.table import Column, Target
+from fsframe.table.folds import thin
 
 
 class Split:

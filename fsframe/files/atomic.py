@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from fsframe.errors import InputError
+from fsframe.base.errors import InputError
 
 
 @contextlib.contextmanager

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-from fsframe.errors import InputError
+from fsframe.base.errors import InputError
 from fsframe.files.names import tidy
 from fsframe.files.numerals import GAPS, is_gap, is_number, number, two_readings
 

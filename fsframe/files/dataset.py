@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from fsframe.errors import InputError, listing
+from fsframe.base.errors import InputError, listing
 from fsframe.files.cells import as_categories, interpret, is_text
 from fsframe.files.formats import read_source
 from fsframe.files.names import find, find_all, numbered

@@ -10,7 +10,7 @@ from typing import Any
 import attrs
 import pandas as pd
 
-from fsframe.errors import InputError
+from fsframe.base.errors import InputError
 from fsframe.files.layout import COLUMNS_SAMPLED, HEAD_ROWS, Rows, locate, trim
 from fsframe.files.names import column_names, folded
 from fsframe.files.numerals import GAPS, decimal_mark, is_number, two_readings

@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from fsframe.errors import InputError, unknown
-from fsframe.extras import optional
+from fsframe.base.errors import InputError, unknown
+from fsframe.base.extras import optional
 from fsframe.files.layout import HEAD_ROWS, Rows, locate, trim
 from fsframe.files.names import column_names, folded
 from fsframe.files.numerals import decimal_mark

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from fsframe.errors import InputError
+from fsframe.base.errors import InputError
 from fsframe.files.delimited import read_delimited
 from fsframe.files.excel import read_excel
 from fsframe.files.parquet import read_parquet

@@ -5,7 +5,7 @@ import statistics
 import numpy as np
 import pandas as pd
 
-from fsframe.errors import InputError
+from fsframe.base.errors import InputError
 from fsframe.files.names import folded, numbered
 from fsframe.files.numerals import is_gap, is_number
 

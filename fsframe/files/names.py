@@ -4,7 +4,7 @@ import fnmatch
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from fsframe.errors import unknown
+from fsframe.base.errors import unknown
 from fsframe.table.containers import check_names
 
 

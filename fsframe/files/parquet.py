@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from fsframe.errors import InputError
-from fsframe.extras import optional
+from fsframe.base.errors import InputError
+from fsframe.base.extras import optional
 from fsframe.files.source import Request, Source
 
 

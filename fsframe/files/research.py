@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fsframe.errors import InputError, listing
-from fsframe.extras import optional
+from fsframe.base.errors import InputError, listing
+from fsframe.base.extras import optional
 from fsframe.files.names import column_names, numbered
 from fsframe.files.source import Request, Source
 from fsframe.table import Table

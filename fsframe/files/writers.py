@@ -11,8 +11,8 @@ from typing import Any
 
 import pandas as pd
 
-from fsframe.errors import InputError
-from fsframe.extras import optional
+from fsframe.base.errors import InputError
+from fsframe.base.extras import optional
 from fsframe.files.atomic import atomic_write, check_output
 from fsframe.files.cells import interpret
 from fsframe.files.source import COMPRESSIONS, Source, format_suffix

@@ -1,5 +1,6 @@
 """The "auto" count: walk on until the picks are noise, or no longer separate the target any better."""
 
+from fsframe.information.yardstick import yardstick
 from fsframe.search.walk import Walk
 
 MOST_PICKS = 100
@@ -21,10 +22,10 @@ def walk_until_flat(walk: Walk) -> tuple[int, str]:
             break
         # A pick that follows noise would bring that noise along, so it must be surer.
         false_alarms = _FALSE_ALARMS / 10 ** max(0, size - 1 - max(informative, walk.forced))
-        if walk.info.yardstick.beats_chance(walk.picks[size - 1], walk.picks[: size - 1], false_alarms):
+        if yardstick(walk.info).beats_chance(walk.picks[size - 1], walk.picks[: size - 1], false_alarms):
             informative = size
-        walk.steps[size - 1].separation = walk.info.yardstick.separation(walk.picks[:size])
-        curve.append(walk.steps[size - 1].separation or 0.0)
+        curve.append(yardstick(walk.info).separation(walk.picks[:size]))
+        walk.steps[size - 1].record(separation=curve[-1])
         flat_from = next(i for i, value in enumerate(curve, 1) if value >= min(max(curve), _NEAR_PEAK * max(curve)))
         if size >= max(informative, walk.forced) + _NOISE_RUN:
             # Where few columns carry any signal, all are kept: a sample cannot show every weak one's gain.

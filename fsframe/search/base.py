@@ -1,13 +1,12 @@
 """What a search is."""
 
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Sequence
+from typing import ClassVar
 
 import attrs
 
-from fsframe.component import Component
-
-if TYPE_CHECKING:
-    from fsframe.search.walk import Walk
+from fsframe.components.component import Component
+from fsframe.search.walk import Walk
 
 
 @attrs.frozen
@@ -15,7 +14,8 @@ class Search(Component):
     """Decides which candidates are tried and when to stop."""
 
     kind: ClassVar[str] = "search"
+    nested: ClassVar[bool] = False  # whether its picks for a count begin with its picks for any smaller count
 
-    def run(self, walk: "Walk") -> tuple[int, str]:
-        """Advance the walk. Return how many of its steps to keep, and why the search stopped."""
+    def run(self, walk: Walk) -> tuple[int | Sequence[int], str]:
+        """Advance the walk. Return the columns to keep, or how many of its first steps, and why it stopped."""
         raise NotImplementedError

@@ -1,18 +1,14 @@
 """Lan's algorithm 1: the criterion orders the columns, and a model decides how many to keep."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import attrs
 
-from fsframe import registry
-from fsframe.evaluators.crossval import cross_validation
+from fsframe.components import registry
+from fsframe.components.validation import Range
 from fsframe.search.base import Search
-from fsframe.trace import Step
-from fsframe.validation import Range
-
-if TYPE_CHECKING:
-    from fsframe.search.walk import Walk
+from fsframe.search.cross_validation import cross_validation
+from fsframe.search.walk import Walk
 
 ROUNDING = 1e-12
 OPTIMISTIC = (
@@ -31,7 +27,7 @@ class BestAccuracy(Search):
     patience: Annotated[int, Range(1)] | None = 10
     rule: Literal["best", "one_se"] = "best"
 
-    def run(self, walk: "Walk") -> tuple[int, str]:
+    def run(self, walk: Walk) -> tuple[int, str]:
         most = min(walk.limit or walk.available, walk.available)
         least = max(walk.forced, 1)
         scored, best = least - 1, least
@@ -46,28 +42,28 @@ class BestAccuracy(Search):
                     break
                 for size, score in zip(sizes, folds.scores([walk.picks[:n] for n in sizes]), strict=True):
                     walk.steps[size - 1].accuracy, walk.steps[size - 1].accuracy_se = score
-                scored, best = len(walk.steps), shortest_near_best(walk.steps)
+                scored, best = len(walk.steps), shortest_near_best(walk)
         walk.notes.append(OPTIMISTIC)
         why = why_stopped(walk, best, self.patience)
         if self.rule == "one_se":
-            keep = shortest_near_best(walk.steps, walk.steps[best - 1].accuracy_se or 0.0)
+            keep = shortest_near_best(walk, walk.steps[best - 1].accuracy_se or 0.0)
             return keep, f"kept the fewest columns within one standard error of the best accuracy; {why}"
         return best, f"kept the most accurate prefix; {why}"
 
 
-def shortest_near_best(steps: Sequence[Step], margin: float = 0.0) -> int:
+def shortest_near_best(walk: Walk, margin: float = 0.0) -> int:
     """The length of the shortest prefix whose accuracy is within `margin` of the best."""
     scores: dict[int, float] = {}
-    for size, step in enumerate(steps, 1):
-        if scores and (step.note or "").endswith("row number"):  # its accuracy is a leak, not a gain
+    for size, step in enumerate(walk.steps, 1):
+        if scores and size > walk.forced and walk.is_key(step.column):  # its accuracy is a leak, not a gain
             break
         if step.accuracy is not None:
             scores[size] = step.accuracy
-    bar = max(scores.values()) - margin - ROUNDING
-    return next(size for size, score in scores.items() if score >= bar)
+    least = max(scores.values()) - margin - ROUNDING
+    return next(size for size, score in scores.items() if score >= least)
 
 
-def why_stopped(walk: "Walk", best: int, patience: int | None) -> str:
+def why_stopped(walk: Walk, best: int, patience: int | None) -> str:
     if len(walk.steps) >= walk.available:
         return "every column was tried"
     if walk.limit is not None and len(walk.steps) >= walk.limit:

@@ -1,7 +1,7 @@
 """Registers the built-in components, through the hook that any plugin uses."""
 
-from fsframe.component import Component
-from fsframe.hooks import hookimpl
+from fsframe.components.component import Component
+from fsframe.components.hooks import hookimpl
 from fsframe.search.best_accuracy import BestAccuracy
 from fsframe.search.forward import Forward
 from fsframe.search.shortlist import Shortlist

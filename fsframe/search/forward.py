@@ -12,6 +12,7 @@ class Forward(Search):
     """Takes the best candidate again and again, up to the count or until the picks stop helping."""
 
     name = "forward"
+    nested = True
 
     def run(self, walk: Walk) -> tuple[int, str]:
         if walk.limit is None:

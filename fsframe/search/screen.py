@@ -1,13 +1,30 @@
 """Finds the winners that would waste a pick: constants, copies of a pick, and row numbers."""
 
+import enum
 import functools
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from fsframe.information import Information
+from fsframe.information.questions import Information
 from fsframe.search import likeness
 from fsframe.search.likeness import GLANCE_ROWS, Profile
 from fsframe.table import Column, Target
+
+
+class Fault(enum.Enum):
+    CONSTANT = "constant"
+    KEY = "key"
+    COPY = "copy"
+
+
+class Objection(NamedTuple):
+    """Why a column is passed over: the kind of fault, the words for the user, and the pick that it copies."""
+
+    fault: Fault
+    text: str
+    pick: int | None = None
 
 
 def _is_constant(values: np.ndarray) -> bool:
@@ -37,7 +54,7 @@ class Screen:
 
     def __init__(self, info: Information, threshold: float | None) -> None:
         self._info, self._threshold, n = info, threshold, len(info.target.values)
-        self._cleared = info.memory.cleared if info.memory and info.rows is None else {}
+        self._cleared = {} if info.reuse.cleared is None or info.view.rows.whole else info.reuse.cleared
         self._profiles: dict[tuple[int, bool], Profile] = {}
         self._glance = None
         if n > 2 * GLANCE_ROWS:
@@ -50,17 +67,23 @@ class Screen:
             self._profiles[position, at_a_glance] = Profile(functools.cache(read) if at_a_glance else read)
         return self._profiles[position, at_a_glance]
 
-    def objection(self, position: int) -> str | None:
-        """Why this column should be passed over, or None. A warm start has the answer already."""
-        return self._info.remembered("objections", (position, *self._info.picks), lambda: self._objection(position))
+    def objection(self, position: int, picks: Sequence[int]) -> Objection | None:
+        """Why this column should be passed over, or None. From call to call, `picks` are empty or have grown."""
 
-    def _objection(self, position: int) -> str | None:
-        n, picks = len(self._info.target.values), self._info.picks
+        def as_plain_data() -> tuple[str, str, int | None] | None:
+            found = self._objection(position, picks)
+            return found and (found.fault.value, found.text, found.pick)
+
+        found = self._info.reuse.remembered("objections", (position, *picks), as_plain_data)
+        return found and Objection(Fault(found[0]), *found[1:])
+
+    def _objection(self, position: int, picks: Sequence[int]) -> Objection | None:
+        n = len(self._info.target.values)
         if self._last not in picks:
             for at_a_glance in (True, False):
                 self._profiles.pop((self._last, at_a_glance), None)
         self._last = position
-        for other in [position, *(self._suspects(position) if picks and self._threshold is not None else ())]:
+        for other in [position, *(self._suspects(position, picks) if picks and self._threshold is not None else ())]:
             if self._cleared.get((position, other), 0) < n:
                 why, growth = self._alone(position) if other == position else self._beside(position, other)
                 if why:
@@ -68,34 +91,35 @@ class Screen:
                 self._cleared[position, other] = n * (1 + growth)
         return None
 
-    def _suspects(self, position: int) -> list[int]:
-        picks, is_glance = self._info.picks, self._glance is not None
+    def _suspects(self, position: int, picks: Sequence[int]) -> list[int]:
+        is_glance = self._glance is not None
         for pick in picks[self._picked.count :]:
             self._picked.add(self._profile(pick, is_glance))
         return [picks[i] for i in self._picked.suspects(self._profile(position, is_glance))]
 
-    def _alone(self, position: int) -> tuple[str | None, float]:
+    def _alone(self, position: int) -> tuple[Objection | None, float]:
         for at_a_glance in [False] if self._glance is None else [True, False]:
             column = self._profile(position, at_a_glance).read()
             is_constant = _is_constant(column.values)
             if not is_constant and (self._threshold is None or not _may_be_row_number(column, self._info.target)):
                 return None, np.inf
         if is_constant:
-            return "constant", 0
-        return "row number" if _is_row_number(column.values, self._info.target) else None, 0
+            return Objection(Fault.CONSTANT, "constant"), 0
+        return Objection(Fault.KEY, "row number") if _is_row_number(column.values, self._info.target) else None, 0
 
-    def _beside(self, position: int, pick: int) -> tuple[str | None, float]:
-        name, threshold = self._info.store.names[pick], self._threshold or 0.0
+    def _beside(self, position: int, pick: int) -> tuple[Objection | None, float]:
+        name, threshold = self._info.names[pick], self._threshold or 0.0
         if self._glance is not None:
             own, other = self._profile(position, True), self._profile(pick, True)
             if likeness.differ_at_a_glance(own, other, threshold):
                 return None, np.inf if own.categorical or other.categorical else 0
         own, other = self._profile(position), self._profile(pick)
         if likeness.relabels(own, other):
-            return f"relabelling of {name}", 0
+            return Objection(Fault.COPY, f"relabelling of {name}", pick), 0
         correlation = 0.0
         if not (own.categorical or other.categorical):
             correlation = likeness.rank_correlation(own, other)[0]
             if correlation >= threshold - 1e-6:
-                return f"near-copy of {name} (rank correlation {correlation:.3f})", 0
-        return None, likeness.safe_growth(own, other, correlation, threshold) if self._info.memory else 0
+                return Objection(Fault.COPY, f"near-copy of {name} (rank correlation {correlation:.3f})", pick), 0
+        will_grow = self._info.reuse.cleared is not None
+        return None, likeness.safe_growth(own, other, correlation, threshold) if will_grow else 0

@@ -1,17 +1,15 @@
 """Forward selection by a model that only has to try the criterion's best few candidates."""
 
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import attrs
 
-from fsframe import registry
-from fsframe.evaluators.crossval import CrossValidation, cross_validation
+from fsframe.components import registry
+from fsframe.components.validation import Range
 from fsframe.search.base import Search
 from fsframe.search.best_accuracy import OPTIMISTIC, ROUNDING, shortest_near_best, why_stopped
-from fsframe.validation import Range
-
-if TYPE_CHECKING:
-    from fsframe.search.walk import Walk
+from fsframe.search.cross_validation import CrossValidation, cross_validation
+from fsframe.search.walk import Walk
 
 
 @attrs.frozen
@@ -24,7 +22,7 @@ class Shortlist(Search):
     size: Annotated[int, Range(1)] | Literal["auto"] = "auto"
     patience: Annotated[int, Range(1)] | None = 5
 
-    def run(self, walk: "Walk") -> tuple[int, str]:
+    def run(self, walk: Walk) -> tuple[int, str]:
         with cross_validation(self.evaluator, walk) as folds:
             if walk.steps:
                 walk.steps[-1].accuracy, walk.steps[-1].accuracy_se = folds.scores([walk.picks])[0]
@@ -33,23 +31,23 @@ class Shortlist(Search):
         walk.notes.append(OPTIMISTIC)
         if walk.limit is not None:
             return len(walk.steps), why_stopped(walk, len(walk.steps), None)
-        best = shortest_near_best(walk.steps)
+        best = shortest_near_best(walk)
         return best, f"kept the most accurate prefix; {why_stopped(walk, best, self.patience)}"
 
-    def _has_enough(self, walk: "Walk") -> bool:
+    def _has_enough(self, walk: Walk) -> bool:
         if walk.limit is not None:
             return len(walk.steps) >= walk.limit
         if self.patience is None or not walk.steps:
             return False
-        return len(walk.steps) >= shortest_near_best(walk.steps) + self.patience
+        return len(walk.steps) >= shortest_near_best(walk) + self.patience
 
-    def _extend(self, walk: "Walk", folds: CrossValidation) -> bool:
+    def _extend(self, walk: Walk, folds: CrossValidation) -> bool:
         # A twelfth of the columns needs under a tenth of the fits of trying them all.
         size = min(max(walk.available // 12, 8), 64) if self.size == "auto" else self.size
         if leaders := walk.leaders(size):
             scores = folds.scores([[*walk.picks, leader.column] for leader in leaders])
-            bar = max(mean for mean, _ in scores) - ROUNDING  # among equals, the criterion decides
-            leader, score = next(pair for pair in zip(leaders, scores, strict=True) if pair[1][0] >= bar)
+            least = max(mean for mean, _ in scores) - ROUNDING  # among equals, the criterion decides
+            leader, score = next(pair for pair in zip(leaders, scores, strict=True) if pair[1][0] >= least)
             walk.take(leader)
         elif (walk.limit is not None or not walk.steps) and walk.advance(reluctant=True):
             score = folds.scores([walk.picks])[0]

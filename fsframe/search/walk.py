@@ -1,21 +1,25 @@
 """A greedy walk through the columns, which a search drives."""
 
-from typing import TYPE_CHECKING, Any
+import numbers
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
+import attrs
 import numpy as np
 
-from fsframe.criteria.ranking import Leader, best
-from fsframe.information import Information
-from fsframe.search.screen import Screen
+from fsframe.base.errors import InputError
+from fsframe.base.read_only import ReadOnlyList
+from fsframe.criteria.base import Criterion
+from fsframe.criteria.ranking import Leader
+from fsframe.information.questions import Information
+from fsframe.information.ties import best
+from fsframe.search.screen import Fault, Objection, Screen
+from fsframe.search.trace import Step, Trace
 from fsframe.table import Table
-from fsframe.trace import Step
-
-if TYPE_CHECKING:
-    from fsframe.settings import Settings
 
 
 class Walk:
-    """The picks so far and the way to the next one. It owns ties, forced-in columns and passing over.
+    """The picks so far and the way to the next one. It owns ties, forced-in columns, passing over and the trace.
 
     `limit` is the count asked for, or None for "auto". `available` counts the columns that could be picked,
     and `forced` the first steps, which came from `include`. Lines added to `notes` reach the user.
@@ -24,33 +28,53 @@ class Walk:
     def __init__(
         self,
         info: Information,
-        settings: "Settings",
+        criterion: Criterion,
+        *,
         limit: int | None,
-        allowed: np.ndarray,
-        groups: Any,
-        bar: Any,
+        include: Sequence[int],
+        copy_threshold: float | None,
+        random_state: int | None,
+        on_step: Callable[[], Any],
     ) -> None:
-        self.info, self.limit, self.whole_groups, self._bar = info, limit, groups, bar
-        self.groups = groups if groups is None or info.rows is None else groups[info.rows]
-        self.target, self.picks, self.threads = info.target, info.picks, info.store.local_threads
-        self.random_state = settings.random_state
-        self.available, self.forced = len(allowed), 0
-        self.steps: list[Step] = []
+        self.limit, self.random_state = limit, random_state
+        self.target, self.groups = info.target, info.view.rows.group_labels
+        self.threads = info.view.store.local_threads
+        self.available, self.forced = len(info.candidates), len(include)
         self.notes: list[str] = []
-        self._names = info.store.names
-        self._ranking = settings.criterion.start(info)
-        self._screen = Screen(info, settings.copy_threshold)
-        self._in_tie_order = allowed[best(info.relevance(allowed), len(allowed))]
-        self._candidates = self._in_tie_order
-        self._objections: dict[int, str] = {}
+        self._criterion, self._copy_threshold, self._on_step = criterion, copy_threshold, on_step
+        self._included = list(include)
+        self._in_tie_order = info.candidates[best(info.relevance(info.candidates), self.available)]
+        self._history: list[Step] = []
         self._unreported: dict[str, str] = {}
+        self.info, self.steps = info, ReadOnlyList[Step]()
+        self.restart([])
+        for step in self.steps:
+            step.note = "included"
 
-    def force(self, columns: np.ndarray) -> None:
-        self._ranking.forcing = True
+    @property
+    def picks(self) -> list[int]:
+        return self.info.picks
+
+    def restart(self, columns: Iterable[int], without: Iterable[int] = ()) -> None:
+        """Go on from these picks, after those of `include`. The columns `without` are not offered again."""
+        columns = list(dict.fromkeys([*self._included, *self._checked(columns)]))
+        earlier = {step.column: step for step in self.steps}
+        self.info, self.steps = self.info.given([]), ReadOnlyList()
+        self._ranking = self._criterion.start(self.info)
+        self._screen = Screen(self.info, self._copy_threshold)
+        self._without = tuple(sorted(self._checked(without)))
+        self._candidates = _other_than(self._in_tie_order, self._without)
+        self._objections: dict[int, Objection] = {}
+        self._imposed = len(columns)
         for column in columns:
-            self.take(self._ranking.leaders(np.array([column]), 1)[0]).note = "included"
-            self.forced += 1
-        self._ranking.forcing = False
+            leader = self._ranking.imposed(column)
+            self._add(leader, earlier.get(column) or self._new_step(leader))
+
+    def _checked(self, columns: Iterable[int]) -> list[int]:
+        columns = list(columns)
+        if strangers := np.setdiff1d(columns, self.info.candidates).tolist() if columns else []:
+            raise InputError(f"The search named column {strangers[0]}, which is excluded or outside X.")
+        return [int(column) for column in columns]
 
     def leaders(self, count: int) -> list[Leader]:
         """The criterion's best candidates, best first, without those that are passed over."""
@@ -58,8 +82,9 @@ class Walk:
         while len(self._candidates):
             leaders, fit, unfit = self._ranked(asked, count > 1), [], []
             for leader in leaders:
-                if objection := self._screen.objection(leader.column):
-                    self._objections[leader.column] = self._unreported[self._names[leader.column]] = objection
+                if objection := self._screen.objection(leader.column, self.picks):
+                    self._objections[leader.column] = objection
+                    self._unreported[self.info.names[leader.column]] = objection.text
                     unfit.append(leader.column)
                 else:
                     fit.append(leader)
@@ -67,16 +92,21 @@ class Walk:
                     break
             if not unfit:
                 return fit
-            # Scores may depend on the field, so rank again. Asking for more clears a crowd in few rounds.
-            self._candidates = self._candidates[~np.isin(self._candidates, unfit)]
+            # Scores may depend on the other candidates, so rank again. Asking for more leaders each time
+            # clears a long run of unfit columns in few rounds.
+            self._candidates = _other_than(self._candidates, unfit)
             asked = count + len(self._unreported) // 4 * 4
         return []
 
     def _ranked(self, count: int, is_choice: bool) -> list[Leader]:
         """A warm start takes its finished steps from here, without asking the criterion."""
         rank = self._ranking.alternatives if is_choice else self._ranking.leaders
-        key = *self.picks, len(self._candidates), count, is_choice
-        return self.info.remembered("leaders", key, lambda: rank(self._candidates, count))
+        key = tuple(self.picks), self._imposed, self._without, len(self._candidates), count, is_choice
+
+        def as_tuples() -> list[tuple[Any, ...]]:
+            return [attrs.astuple(leader, recurse=False) for leader in rank(self._candidates, count)]
+
+        return [Leader(*each) for each in self.info.reuse.remembered("leaders", key, as_tuples)]
 
     def advance(self, reluctant: bool = False) -> Step | None:
         """Take the best candidate. If none is left, a `reluctant` walk takes one that it had passed over."""
@@ -84,39 +114,63 @@ class Walk:
             return self.take(leaders[0])
         if not reluctant or not self._objections:
             return None
-        varying = [column for column, why in self._objections.items() if why != "constant"]
+        varying = [column for column, why in self._objections.items() if why.fault is not Fault.CONSTANT]
         spare = self._in_tie_order[np.isin(self._in_tie_order, varying or list(self._objections))]
         step = self.take(self._ranking.leaders(spare, 1)[0])
-        step.note = f"taken to meet the count: {self._objections.pop(step.column)}"
+        step.note = f"taken to meet the count: {self._objections.pop(step.column).text}"
         return step
 
     def take(self, leader: Leader) -> Step:
-        column = leader.column
-        step = Step(
-            column,
-            self._names[column],
-            float(self.info.relevance(column)),
-            leader.score,
-            similar=tuple(self._names[j] for j in leader.similar) if leader.similar else None,
-            information=leader.information,
-            passed_over=self._unreported or None,
-            note=leader.note,
-        )
+        """Make a leader the next pick."""
+        if leader.column in self.picks:
+            raise InputError(f"The search took {self.info.names[leader.column]!r} twice.")
+        return self._add(leader, self._new_step(leader))
+
+    def is_key(self, column: int) -> bool:
+        """Whether a column only numbers the rows, so that any accuracy from it is a leak."""
+        objection = self._screen.objection(column, [])
+        return objection is not None and objection.fault is Fault.KEY
+
+    def _new_step(self, leader: Leader) -> Step:
+        column, relevance = leader.column, float(self.info.relevance(leader.column))
+        step = Step(column, self.info.names[column], relevance, leader.score, passed_over=self._unreported or None)
+        step.record(**leader.fields)
         self._unreported = {}
-        self._candidates = self._candidates[self._candidates != column]
-        self.picks.append(column)
-        self._ranking.picked(leader)
-        self.steps.append(step)
-        self._bar.update()
+        self._history.append(step)
+        self._on_step()
         return step
 
-    def finish(self) -> None:
-        """Name the columns that were passed over after the last step."""
-        if self._unreported and self.steps:
-            self.steps[-1].passed_over = (self.steps[-1].passed_over or {}) | self._unreported
+    def _add(self, leader: Leader, step: Step) -> Step:
+        self._candidates = self._candidates[self._candidates != leader.column]
+        self.info = self.info.given([*self.picks, leader.column])
+        self.steps = ReadOnlyList([*self.steps, step])
+        self._ranking.picked(leader)
+        return step
+
+    def finish(self, chosen: int | Iterable[int]) -> tuple[list[Step], Trace]:
+        """The steps of what a search chose, a number of first steps or some columns, and the whole trace."""
+        if isinstance(chosen, int | numbers.Integral):
+            columns = self.picks[: int(chosen)]
+        else:
+            columns = list(dict.fromkeys([*self._included, *self._checked(chosen)]))
+        if not set(columns) <= set(self.picks):
+            self.restart(columns)
+        by_column = {step.column: step for step in self.steps}
+        chosen_steps = [by_column[column] for column in columns]
+        for step in self._history:
+            step.kept = False
+        for step in chosen_steps:
+            step.kept = True
+        if self._unreported and self._history:  # these were passed over after the last step
+            self._history[-1].passed_over = (self._history[-1].passed_over or {}) | self._unreported
+        return chosen_steps, Trace(self._history)
 
     def table(self, columns: Any) -> Table:
         """Some columns, dense."""
         chosen = self.info.columns(columns)
         values = np.array([column.values for column in chosen]).reshape(len(chosen), len(self.target.values)).T
-        return Table(values, np.array([c.categorical for c in chosen], bool), [self._names[j] for j in columns])
+        return Table(values, np.array([c.categorical for c in chosen], bool), [self.info.names[j] for j in columns])
+
+
+def _other_than(columns: np.ndarray, unwanted: Sequence[int]) -> np.ndarray:
+    return columns[~np.isin(columns, unwanted)] if len(unwanted) else columns

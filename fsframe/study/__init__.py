@@ -1,6 +1,6 @@
 """Fair comparison of selectors: held-out scores, stability, sweeps, plots and a report."""
 
-from fsframe.study.results import Comparison
+from fsframe.study.comparison import Comparison
 from fsframe.study.run import compare
 
 __all__ = ["Comparison", "compare"]

@@ -5,9 +5,9 @@ import os
 from pathlib import Path
 from typing import Any
 
-from fsframe import __version__
-from fsframe.digests import digest_of
-from fsframe.errors import InputError
+from fsframe.base.digests import digest_of
+from fsframe.base.errors import InputError
+from fsframe.base.version import __version__
 from fsframe.files import atomic_write
 from fsframe.study.problems import Problem
 

@@ -11,13 +11,14 @@ from typing import Any, TypedDict
 import attrs
 import numpy as np
 
-from fsframe.errors import InputError
+from fsframe.base.errors import InputError
+from fsframe.base.plain import plain
 from fsframe.evaluators.base import Evaluator, repeatable
-from fsframe.evaluators.crossval import one_native_thread
 from fsframe.evaluators.encoding import filled, scaled
+from fsframe.evaluators.native_threads import one_native_thread
 from fsframe.evaluators.split import Split
-from fsframe.selection import select
-from fsframe.settings import Settings
+from fsframe.fitting.fit import select
+from fsframe.fitting.settings import Settings
 from fsframe.study.methods import Method
 from fsframe.study.problems import Problem
 from fsframe.table import Column, Table, Target, positions
@@ -70,7 +71,7 @@ def score(
 def _asked(settings: Settings, problem: Problem) -> Settings:
     """One thread, since splits run side by side, and a ranking long enough for every count."""
     changes: dict[str, Any] = {"n_jobs": 1, "verbose": False, "warm_start": False}
-    if problem.counts and settings.search.name == "forward" and settings.n_features_to_select == "auto":
+    if problem.counts and settings.search.nested and settings.n_features_to_select == "auto":
         forced, barred = (len(positions(getattr(settings, s), problem.table.names, s)) for s in ("include", "exclude"))
         changes["n_features_to_select"] = max(min(problem.counts[-1], problem.table.n_columns - barred), forced, 1)
     return attrs.evolve(settings, **changes)
@@ -79,16 +80,12 @@ def _asked(settings: Settings, problem: Problem) -> Settings:
 def _our_ranking(table: Table, target: Target, groups: np.ndarray | None, settings: Settings) -> Picks:
     _warm_up(table, target, settings)
     start = time.perf_counter()
-    selection = select(table, target, settings, groups)
+    selection = select(table, target, settings, groups=groups)
     seconds = time.perf_counter() - start
     order = [int(column) for column in selection.selected]
-    trace = [{key: _plain(value) for key, value in step.items()} for step in selection.trace.to_records()]
-    inner = selection.trace[len(order) - 1].accuracy
+    trace = plain(selection.trace.to_records())
+    inner = next((step.accuracy for step in reversed(selection.trace) if step.kept), None)
     return Picks(order=order, kept=len(order), unordered=0, seconds=seconds, inner_score=inner, trace=trace)
-
-
-def _plain(value: Any) -> Any:
-    return value.item() if isinstance(value, np.generic) else value
 
 
 def _warm_up(table: Table, target: Target, settings: Settings) -> None:

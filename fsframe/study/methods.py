@@ -5,11 +5,13 @@ from typing import Any
 
 import attrs
 
-from fsframe import config, registry
-from fsframe.component import KINDS, Component
-from fsframe.errors import InputError, unknown
-from fsframe.settings import Settings
-from fsframe.validation import hints
+from fsframe.base.errors import InputError, unknown
+from fsframe.components.component import Component
+from fsframe.components.nested import all_settings, with_settings
+from fsframe.components.validation import hints
+from fsframe.evaluators.model import ModelEvaluator
+from fsframe.fitting import config
+from fsframe.fitting.settings import Settings
 
 
 @attrs.frozen(eq=False)
@@ -59,7 +61,7 @@ def _evaluator(spec: Any) -> Any:
 
 
 def _evaluator_label(evaluator: Any) -> str:
-    return type(evaluator.model).__name__ if evaluator.name == "model" else evaluator.name
+    return type(evaluator.model).__name__ if isinstance(evaluator, ModelEvaluator) else evaluator.name
 
 
 def _how(spec: Any, shared: Mapping[str, Any]) -> Any:
@@ -68,25 +70,13 @@ def _how(spec: Any, shared: Mapping[str, Any]) -> Any:
     elif isinstance(spec, Component) and spec.kind != "evaluator":
         spec = {spec.kind: spec}
     if isinstance(spec, Mapping):
-        return config.load(merged(shared, spec))
+        return config.load(with_settings(shared, spec))
     if not isinstance(spec, type):
         if hasattr(spec, "from_config"):
             return spec.settings()
         if isinstance(spec, Settings) or (hasattr(spec, "fit") and hasattr(spec, "get_support")):
             return spec
     raise InputError(f"A method is a criterion's name, a config, a Selector or a scikit-learn selector, not {spec!r}.")
-
-
-def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """A config with another laid over it. A component keeps its settings unless its name changes."""
-    data = dict(base)
-    for key, value in changes.items():
-        if key in KINDS and isinstance(value, Mapping) and "model" not in value:
-            for setting in sorted(value, key=lambda each: each != "name"):
-                data = config.override(data, f"{key}.{setting}", value[setting])
-        else:
-            data = config.override(data, key, value)
-    return data
 
 
 def _label(how: Any) -> str:
@@ -106,22 +96,15 @@ def _swept(methods: list[Method], sweep: Any) -> list[Method]:
     values = list(dict.fromkeys(value.item() if hasattr(value, "item") else value for value in values))
     key, variants, offered = str(key).replace("__", "."), [], []
     for method in methods:
-        paths = list(_paths(method.how)) if isinstance(method.how, Settings) else []
+        paths = list(dict(all_settings(method.how))) if isinstance(method.how, Settings) else []
         offered += paths
         if not (found := [path for path in paths if f".{path}".endswith(f".{key}")]):
             variants.append(method)
             continue
         for value in values:
-            how = registry.evolve(method.how, dict.fromkeys(found, value))
+            how = with_settings(method.how, dict.fromkeys(found, value))
             shown = f"{value:g}" if isinstance(value, float) else str(value)
             variants.append(Method(f"{method.label} [{key}={shown}]", how, method.label, value))
     if variants == methods:
         raise unknown("setting to sweep", key, dict.fromkeys(offered))
     return variants
-
-
-def _paths(owner: Any, prefix: str = "") -> Iterable[str]:
-    for name in hints(owner.__class__):
-        yield prefix + name
-        if isinstance(inner := getattr(owner, name), Component):
-            yield from _paths(inner, f"{prefix}{name}.")

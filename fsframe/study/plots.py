@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fsframe.errors import InputError, unknown
-from fsframe.extras import optional
-from fsframe.study.results import Comparison
+from fsframe.base.errors import InputError, unknown
+from fsframe.base.extras import optional
+from fsframe.study.results import Results
 from fsframe.table import Column, Target, as_table, as_target, positions
 
 _LINES = ("-", "--", ":", "-.")
 _MOST_COLUMNS = 25
 
 
-def scores(comparison: Comparison, table: str | None = None, evaluator: str | None = None) -> Any:
+def scores(comparison: Results, table: str | None = None, evaluator: str | None = None) -> Any:
     """Score against the number of picks, with a band of one standard deviation over the splits."""
     curves = _rows(comparison, comparison.curves, table, evaluator)
     figure, axes = _figure()
@@ -28,7 +28,7 @@ def scores(comparison: Comparison, table: str | None = None, evaluator: str | No
     return _finish_scores(figure, axes, comparison, curves, "number of picks")
 
 
-def sweep(comparison: Comparison, table: str | None = None, evaluator: str | None = None) -> Any:
+def sweep(comparison: Results, table: str | None = None, evaluator: str | None = None) -> Any:
     """Score against the swept setting. A method without that setting is a level line."""
     if comparison.swept is None:
         raise InputError("This comparison has no sweep. Give compare a sweep, such as {'delta': [0.1, 0.2]}.")
@@ -45,7 +45,7 @@ def sweep(comparison: Comparison, table: str | None = None, evaluator: str | Non
     return _finish_scores(figure, axes, comparison, swept, comparison.swept, f"{comparison.measure}, ")
 
 
-def frequency(comparison: Comparison, table: str | None = None) -> Any:
+def frequency(comparison: Results, table: str | None = None) -> Any:
     """The share of splits in which each method picked each of the most picked columns."""
     rows = _rows(comparison, comparison.frequency, table, None)
     shares = rows.pivot(index="column", columns="method", values="frequency").fillna(0)
@@ -97,7 +97,7 @@ def _information(one: Column, other: Column) -> float:
     return max(mutual_information(one.as_table(), target), 0.0)
 
 
-def _rows(comparison: Comparison, frame: pd.DataFrame, table: str | None, evaluator: str | None) -> pd.DataFrame:
+def _rows(comparison: Results, frame: pd.DataFrame, table: str | None, evaluator: str | None) -> pd.DataFrame:
     frame = frame[frame["table"] == comparison.outcome(table).problem.name]
     if "evaluator" not in frame:
         return frame
@@ -120,9 +120,7 @@ def _style(number: int, points: float) -> dict[str, Any]:
     return {"color": f"C{number % 10}", "ls": _LINES[number // 10 % 4], "lw": 1.4, "marker": marker, "ms": 3}
 
 
-def _finish_scores(
-    figure: Any, axes: Any, comparison: Comparison, rows: pd.DataFrame, xlabel: str, what: str = ""
-) -> Any:
+def _finish_scores(figure: Any, axes: Any, comparison: Results, rows: pd.DataFrame, xlabel: str, what: str = "") -> Any:
     table, evaluator = rows.iloc[0][["table", "evaluator"]]
     everything = _rows(comparison, comparison.baseline, table, evaluator)["score"].item()
     if not np.isnan(everything):

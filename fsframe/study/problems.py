@@ -6,10 +6,13 @@ from typing import Annotated, Any, Literal
 import attrs
 import numpy as np
 
-from fsframe.errors import InputError, unknown
-from fsframe.evaluators.folds import Fold, check_cv, group_codes, make_folds
+from fsframe.base.errors import InputError, unknown
+from fsframe.components.validation import Range, check_fields, check_value
+from fsframe.stores.local import LocalStore
+from fsframe.stores.view import View
 from fsframe.table import Table, Target, as_table, as_target
-from fsframe.validation import Range, check_fields, check_value
+from fsframe.table.folds import Fold, check_cv
+from fsframe.table.rows import Rows
 
 Count = Annotated[int, Range(1)]
 
@@ -81,9 +84,9 @@ class Design:
         marked = self.categorical.get(name) if isinstance(self.categorical, Mapping) else self.categorical
         table = as_table(X, marked)
         target = as_target(y, table.n_rows, self.task)
-        codes = group_codes(groups, table.n_rows)
-        folds = make_folds(table, target, codes, self.cv, self.random_state, self.repeats)
-        return Problem(name, table, target, codes, folds, self._counts(name, table.n_columns))
+        rows = View(LocalStore(table, 1), Rows.of(target, groups)).ordered_rows
+        folds = rows.folds(self.cv, self.random_state, self.repeats)
+        return Problem(name, table, target, rows.groups, folds, self._counts(name, table.n_columns))
 
     def _counts(self, name: str, n_columns: int) -> list[int] | None:
         if isinstance(self.picks, Mapping) and name not in self.picks:

@@ -7,11 +7,11 @@ from typing import Any
 
 import attrs
 
-from fsframe import config
-from fsframe.errors import InputError, unknown
-from fsframe.study.results import Comparison
+from fsframe.base.errors import InputError, unknown
+from fsframe.components.validation import check_value
+from fsframe.fitting import config
+from fsframe.study.comparison import Comparison
 from fsframe.study.run import compare
-from fsframe.validation import check_value
 
 _OF_THE_RUN = ("X", "y", "groups", "resume", "n_jobs", "verbose")
 _ARGUMENTS = [name for name in inspect.signature(compare).parameters if name not in _OF_THE_RUN]

@@ -10,11 +10,11 @@ from typing import Any
 
 import pandas as pd
 
-from fsframe.extras import optional
+from fsframe.base.extras import optional
 from fsframe.files import atomic_write, check_output
 from fsframe.study import plots
 from fsframe.study.outcome import Outcome
-from fsframe.study.results import NOT_HELD_OUT, Comparison
+from fsframe.study.results import NOT_HELD_OUT, Results
 
 
 def check_report(path: str | os.PathLike[str], *inputs: str | os.PathLike[str]) -> None:
@@ -24,7 +24,7 @@ def check_report(path: str | os.PathLike[str], *inputs: str | os.PathLike[str]) 
     optional("matplotlib", "plot")
 
 
-def write_report(path: str | os.PathLike[str], title: str, parts: Mapping[str, Comparison]) -> None:
+def write_report(path: str | os.PathLike[str], title: str, parts: Mapping[str, Results]) -> None:
     check_report(path)
     source = importlib.resources.files("fsframe.study").joinpath("report.html").read_text(encoding="utf-8")
     template = optional("jinja2", "plot").Environment(autoescape=True, trim_blocks=True).from_string(source)
@@ -33,7 +33,7 @@ def write_report(path: str | os.PathLike[str], title: str, parts: Mapping[str, C
         draft.write_text(page, encoding="utf-8", errors="replace")
 
 
-def _part(name: str, comparison: Comparison) -> dict[str, Any]:
+def _part(name: str, comparison: Results) -> dict[str, Any]:
     return {
         "name": name,
         "warning": None if comparison.held_out else NOT_HELD_OUT,
@@ -44,7 +44,7 @@ def _part(name: str, comparison: Comparison) -> dict[str, Any]:
     }
 
 
-def _table(comparison: Comparison, outcome: Outcome) -> dict[str, Any]:
+def _table(comparison: Results, outcome: Outcome) -> dict[str, Any]:
     problem, summary = outcome.problem, comparison.summary
     return {
         "name": problem.name,
@@ -55,7 +55,7 @@ def _table(comparison: Comparison, outcome: Outcome) -> dict[str, Any]:
     }
 
 
-def _figures(comparison: Comparison, outcome: Outcome) -> Iterator[tuple[str, Any]]:
+def _figures(comparison: Results, outcome: Outcome) -> Iterator[tuple[str, Any]]:
     problem = outcome.problem
     for evaluator in comparison.baseline["evaluator"].unique():
         if comparison.swept is not None:

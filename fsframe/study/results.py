@@ -1,13 +1,12 @@
 """The tables that a comparison returns."""
 
-import os
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import attrs
 import pandas as pd
 
-from fsframe.errors import InputError, unknown
+from fsframe.base.errors import InputError, unknown
 from fsframe.study.methods import Method
 from fsframe.study.outcome import Outcome, Record
 from fsframe.study.statistics import friedman
@@ -21,7 +20,7 @@ NOT_HELD_OUT = (
 
 
 @attrs.frozen(eq=False, repr=False)
-class Comparison:
+class Results:
     """Tidy pandas frames. docs/comparing.md describes their columns."""
 
     summary: pd.DataFrame
@@ -51,18 +50,12 @@ class Comparison:
             raise unknown("table", table, by_name)
         return self.outcomes[0] if table is None else by_name[table]
 
-    def report(self, path: str | os.PathLike[str], title: str = "Comparison of feature selectors") -> None:
-        """Write the tables and plots as one self-contained HTML page."""
-        from fsframe.study.report import write_report
-
-        write_report(path, title, {"": self})
-
     def __repr__(self) -> str:
         text = self.summary.dropna(axis=1, how="all").to_string(index=False, float_format="{:.4f}".format)
         return text if self.held_out else f"{text}\n{NOT_HELD_OUT}"
 
 
-def tabulate(outcomes: Sequence[Outcome], methods: Sequence[Method], held_out: bool, swept: str | None) -> Comparison:
+def tabulate(outcomes: Sequence[Outcome], methods: Sequence[Method], held_out: bool, swept: str | None) -> Results:
     def frame(records: Callable[[Outcome], Iterable[Record]], *empty: str) -> pd.DataFrame:
         rows = [{"table": each.problem.name, **record} for each in outcomes for record in records(each)]
         return pd.DataFrame(rows, columns=None if rows else list(empty))
@@ -90,7 +83,7 @@ def tabulate(outcomes: Sequence[Outcome], methods: Sequence[Method], held_out: b
         sweep.insert(2, "value", sweep["method"].map({each.label: each.value for each in methods}))
         sweep["method"] = sweep["method"].map({each.label: each.family for each in methods})
     frames = (summary, curves, baseline, stability, frequency, overall, tests, sweep, scores, fits)
-    return Comparison(*frames, measure=measure, swept=swept, held_out=held_out, outcomes=outcomes)
+    return Results(*frames, measure=measure, swept=swept, held_out=held_out, outcomes=outcomes)
 
 
 def _spread(frame: pd.DataFrame, keys: list[str], column: str) -> pd.DataFrame:

@@ -7,16 +7,17 @@ from typing import Any
 
 import attrs
 
-from fsframe import progress
-from fsframe.errors import InputError
-from fsframe.parallel import thread_count
-from fsframe.settings import Settings
+from fsframe.base.errors import InputError
+from fsframe.base.progress import progress_bar
+from fsframe.fitting.settings import Settings
+from fsframe.stores.threads import thread_count
 from fsframe.study import jobs
 from fsframe.study.archive import Archive
+from fsframe.study.comparison import Comparison
 from fsframe.study.methods import Method, as_evaluators, as_methods
 from fsframe.study.outcome import Outcome
 from fsframe.study.problems import Design, Problem
-from fsframe.study.results import Comparison, tabulate
+from fsframe.study.results import tabulate
 from fsframe.study.workers import Job, Workers
 
 
@@ -71,7 +72,8 @@ def compare(
     outcomes = [Outcome(problem) for problem in problems]
     study.rank(outcomes)
     study.score(outcomes)
-    return tabulate(outcomes, resolved, held_out, next(iter(sweep)) if sweep else None)
+    results = tabulate(outcomes, resolved, held_out, next(iter(sweep)) if sweep else None)
+    return Comparison(**attrs.asdict(results, recurse=False))
 
 
 @attrs.frozen
@@ -138,7 +140,7 @@ class _Study:
                 self.archive.save(key, list(known.items()))
 
     def _run(self, function: Callable[..., Any], pending: Sequence[Job], what: str) -> Iterator[tuple[int, Any]]:
-        with progress.bar(len(pending), what, self.verbose and bool(pending)) as bar:
+        with progress_bar(len(pending), what, self.verbose and bool(pending)) as progress:
             for result in self.workers.run(function, pending):
                 yield result
-                bar.update()
+                progress.update()

@@ -10,8 +10,8 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from narwhals.dependencies import is_pandas_dataframe
 
-from fsframe.errors import InputError, listing
-from fsframe.table.model import Table, as_floats, positions
+from fsframe.base.errors import InputError, listing
+from fsframe.table.model import Column, Table, as_floats, positions
 from fsframe.table.values import from_array, from_pandas, from_series
 
 
@@ -200,3 +200,15 @@ def take_rows(X: Any, rows: np.ndarray) -> Any:
         return X.tocsr()[rows]
     wrapped = nw.from_native(X, eager_only=True, allow_series=True, pass_through=True)
     return as_array(X)[rows] if wrapped is X else wrapped[rows].to_native()
+
+
+def columns_of(X: Any) -> list[Column]:
+    """The columns of a table, or of a single series or vector."""
+    table = as_table(as_frame_or_matrix(X))
+    return [table.column(j) for j in range(table.n_columns)]
+
+
+def check_lengths(**parts: list[Column]) -> None:
+    lengths = {name: len(columns[0].values) for name, columns in parts.items() if columns}
+    if len(set(lengths.values())) > 1:
+        raise InputError(f"Lengths differ: {', '.join(f'{n} rows in {name}' for name, n in lengths.items())}.")

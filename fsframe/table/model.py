@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from fsframe.errors import InputError, unknown
+from fsframe.base.errors import InputError, unknown
 
 EXACT_LIMIT = 2**53  # float64 holds every whole number up to here
 
@@ -65,6 +65,10 @@ class _Numbered(Sequence[str]):
     def __getitem__(self, index: Any) -> Any:
         chosen = self._range[index]
         return [f"x{each}" for each in chosen] if isinstance(chosen, range) else f"x{chosen}"
+
+
+def numbered_names(count: int) -> Sequence[str]:
+    return _Numbered(count)
 
 
 @attrs.frozen(eq=False)

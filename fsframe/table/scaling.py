@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fsframe import simd
-from fsframe.jit import kernel
+from fsframe.compiled import simd
+from fsframe.compiled.jit import kernel
 
 _LARGEST = np.finfo(np.float64).max
 _SIGN, _EXPONENT_STEP = -(2**63), 2**52

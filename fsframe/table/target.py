@@ -6,7 +6,7 @@ import attrs
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from fsframe.errors import InputError
+from fsframe.base.errors import InputError
 from fsframe.table.containers import as_array, is_frame, is_sparse
 from fsframe.table.model import Column
 from fsframe.table.values import from_array, from_series

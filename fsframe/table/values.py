@@ -8,7 +8,7 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from fsframe.errors import InputError
+from fsframe.base.errors import InputError
 from fsframe.table.model import EXACT_LIMIT, Column, as_floats
 
 

@@ -7,15 +7,16 @@ import numpy as np
 
 from fsframe.criteria.base import Criterion
 from fsframe.criteria.ranking import Ranking
-from fsframe.information import Information
+from fsframe.information.questions import Information
 
 
 @attrs.frozen
 class SetMeasure(Criterion):
     starts_with_relevance = False
+    takes_weights = False
     needs: ClassVar[tuple[str, ...]] = ("classification",)
 
-    def view(self, info: Information) -> Information:
+    def measured(self, info: Information) -> Information:
         """The table as this criterion measures it."""
         return info
 
@@ -23,4 +24,4 @@ class SetMeasure(Criterion):
         return info.joint(f, info.picks)
 
     def start(self, info: Information) -> Ranking:
-        return Ranking(self, self.view(info))
+        return Ranking(self, self.measured(info))

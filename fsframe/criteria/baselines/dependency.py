@@ -3,10 +3,10 @@
 import attrs
 import numpy as np
 
+from fsframe.base.errors import InputError
+from fsframe.components.nested import with_settings
 from fsframe.criteria.baselines.base import SetMeasure
-from fsframe.errors import InputError
-from fsframe.information import Information
-from fsframe.registry import evolve
+from fsframe.information.questions import Information
 from fsframe.table import Column, Table
 
 _MOST_CELLS = 100_000_000
@@ -19,8 +19,8 @@ class Dependency(SetMeasure):
     name = "dependency"
     needs = ("classification", "neighborhoods")
 
-    def view(self, info: Information) -> Information:
-        one_ball = evolve(info.estimator, {"join": "ball"})
+    def measured(self, info: Information) -> Information:
+        one_ball = with_settings(info.estimator, {"join": "ball"})
         return info if one_ball == info.estimator else info.through(one_ball)
 
     def score(self, info: Information, f: np.ndarray) -> np.ndarray:
@@ -36,14 +36,15 @@ class WeightedDependency(Dependency):
 
     name = "weighted_dependency"
 
-    def view(self, info: Information) -> Information:
-        _check_size(len(info.target.values), len(info.store.names))  # before any column is gathered
+    def measured(self, info: Information) -> Information:
+        _check_size(len(info.target.values), len(info.names))  # before any column is gathered
         scale = info.estimator.settings()["scale"]
-        columns = info.columns(range(len(info.store.names)))
+        columns = info.columns(range(len(info.names)))
         columns = [c if c.categorical else Column(c.scaled(scale), False) for c in columns]
-        weights = _weights(columns, info.target.values + 1)
+        weights = np.ones(len(columns))
+        weights[info.candidates] = _weights([columns[j] for j in info.candidates], info.target.values + 1)
         values = np.array([c.values * (1 if c.categorical else w) for c, w in zip(columns, weights, strict=True)])
-        as_given = evolve(info.estimator, {"join": "ball", "scale": "none"})
+        as_given = with_settings(info.estimator, {"join": "ball", "scale": "none"})
         return info.through(as_given, Table(values.T, np.array([c.categorical for c in columns])))
 
 

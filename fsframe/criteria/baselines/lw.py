@@ -6,11 +6,11 @@ from typing import Annotated
 import attrs
 import numpy as np
 
+from fsframe.components.validation import Range
 from fsframe.criteria.baselines.base import SetMeasure
 from fsframe.estimators.base import Estimator, Probe
-from fsframe.information import Information
+from fsframe.information.questions import Information
 from fsframe.table import Column, Table
-from fsframe.validation import Range
 
 # Squared distances, which add up over columns: of each row to its centroid, and between centroids.
 Squares = tuple[np.ndarray, np.ndarray]
@@ -24,7 +24,7 @@ class Lw(SetMeasure):
 
     share: Annotated[float, Range(0, 1)] = 1.0
 
-    def view(self, info: Information) -> Information:
+    def measured(self, info: Information) -> Information:
         return info.through(_Gaps(info.target.codes(), self.share))
 
 

@@ -3,13 +3,13 @@
 import attrs
 import numpy as np
 
-from fsframe import simd
+from fsframe.base.errors import InputError
+from fsframe.compiled import simd
+from fsframe.compiled.interrupt import stop_flag
+from fsframe.compiled.jit import kernel
 from fsframe.criteria.baselines.base import SetMeasure
-from fsframe.errors import InputError
 from fsframe.estimators.base import Estimator, Probe
-from fsframe.information import Information
-from fsframe.interrupt import stop_flag
-from fsframe.jit import kernel
+from fsframe.information.questions import Information
 from fsframe.table import Column, Table
 
 _LANES = 16
@@ -31,7 +31,7 @@ class SelfInformation(SetMeasure):
                 f"{n_rows:,}. Use a sample of the rows, or phi_d with the histogram estimator."
             )
 
-    def view(self, info: Information) -> Information:
+    def measured(self, info: Information) -> Information:
         return info.through(_Approximations(info.target.codes()))
 
 

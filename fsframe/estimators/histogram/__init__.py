@@ -7,13 +7,13 @@ from typing import Annotated, Any, Literal
 import attrs
 import numpy as np
 
-from fsframe.errors import InputError
+from fsframe.base.errors import InputError
+from fsframe.components.validation import Range
 from fsframe.estimators.base import Estimator, Probe, Tallies
 from fsframe.estimators.histogram.binning import TILE, Binned, Binner, Bins
 from fsframe.estimators.histogram.probe import Classes, HistogramProbe
 from fsframe.estimators.histogram.tallies import HistogramTallies
 from fsframe.table import Column, Table, Target
-from fsframe.validation import Range
 
 
 def _edges_as_tuple(bins: Any) -> Any:

@@ -3,7 +3,7 @@
 import attrs
 import numpy as np
 
-from fsframe import simd
+from fsframe.compiled import simd
 from fsframe.estimators.histogram import binning_kernels as kernels
 from fsframe.table import Column, Table
 from fsframe.table.model import EXACT_LIMIT

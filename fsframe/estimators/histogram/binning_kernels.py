@@ -6,8 +6,8 @@ lanes are different columns) or the columns of a Fortran-ordered one. No float c
 
 import numpy as np
 
-from fsframe import simd
-from fsframe.jit import helper, inline, kernel
+from fsframe.compiled import simd
+from fsframe.compiled.jit import helper, inline, kernel
 
 Array = np.ndarray
 LANES = 16

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from fsframe import simd
+from fsframe.compiled import simd
+from fsframe.compiled.jit import inline, kernel
 from fsframe.estimators.chance import Excess
-from fsframe.jit import inline, kernel
 
 Array = np.ndarray
 TILE = 64

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fsframe.jit import inline, kernel
+from fsframe.compiled.jit import inline, kernel
 
 Array = np.ndarray
 MOST_LEVELS = 250

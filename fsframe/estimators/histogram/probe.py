@@ -3,7 +3,7 @@
 import attrs
 import numpy as np
 
-from fsframe import simd
+from fsframe.compiled import simd
 from fsframe.estimators import chance
 from fsframe.estimators.base import Probe
 from fsframe.estimators.chance import n_log_n

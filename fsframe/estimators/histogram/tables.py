@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from fsframe import simd
+from fsframe.compiled import simd
+from fsframe.compiled.jit import helper, kernel
 from fsframe.estimators.chance import Excess
 from fsframe.estimators.histogram.kernels import LEVELS_PER_PASS, TILE, count_cell, excess_at, next_tile
-from fsframe.jit import helper, kernel
 
 Array = np.ndarray
 _ROWS_IN_CACHE = 8192

@@ -4,12 +4,12 @@ from typing import Annotated, ClassVar, Literal
 
 import attrs
 
-from fsframe.errors import InputError
+from fsframe.base.errors import InputError
+from fsframe.components.validation import Range
 from fsframe.estimators.base import Estimator, Probe
 from fsframe.estimators.knn.layout import Ranked
 from fsframe.estimators.knn.probe import KnnProbe, ranked
 from fsframe.table import Column, Table
-from fsframe.validation import Range
 
 MOST_ROWS_FOR_WHOLE_SETS = 200_000
 

@@ -10,7 +10,8 @@ That holds for a third coordinate too, once bands cut across it.
 
 import numpy as np
 
-from fsframe import simd
+from fsframe.compiled import simd
+from fsframe.compiled.jit import helper, inline, kernel
 from fsframe.estimators.knn.layout import (
     AHEAD,
     BY_COLUMNS,
@@ -19,6 +20,7 @@ from fsframe.estimators.knn.layout import (
     COUNT_ALL,
     COUNT_JOINT,
     ENDS,
+    FIND_NEAREST,
     GROUP,
     HINTS,
     INSIDE,
@@ -51,7 +53,6 @@ from fsframe.estimators.knn.plane import count_in_squares, index_plane
 from fsframe.estimators.knn.strips import count_strips, deal, merge, merge_by_columns, sort_by
 from fsframe.estimators.knn.sweep import sweep
 from fsframe.estimators.knn.ties import even_mean_psi, marginal_psi, mean_psi
-from fsframe.jit import helper, inline, kernel
 
 # Ways to count the rows within a radius regardless of the target.
 _SAME_SWEEP, _OWN_SWEEP, _ON_LINE, _IN_PLANE, _ALL_TIED = range(5)
@@ -66,11 +67,11 @@ def _others(inside: float, within: float, is_zero: bool) -> tuple[int, int]:
 @inline
 def _ross_tile(probe: Sorted, scratch: Scratch, tile: int, width: int, k: int) -> float:
     """The sum of psi(m) over a tile."""
-    lanes, psi, total = scratch.lanes, probe.psi, 0.0
+    state, psi, total = scratch.state, probe.psi, 0.0
     for lane in range(np.uint64(width)):
-        is_zero = lanes[RADIUS, lane] <= probe.slack
-        inside, on = _others(lanes[INSIDE, lane], lanes[WITHIN, lane], is_zero)
-        same_inside, same_on = _others(lanes[SAME_INSIDE, lane], lanes[SAME_WITHIN, lane], is_zero)
+        is_zero = state[RADIUS, lane] <= probe.slack
+        inside, on = _others(state[INSIDE, lane], state[WITHIN, lane], is_zero)
+        same_inside, same_on = _others(state[SAME_INSIDE, lane], state[SAME_WITHIN, lane], is_zero)
         if (on == same_on) | (on == 2):  # ranks tie in pairs all the time, so this needs no branch of its own
             place = inside + k - same_inside
             term = (psi[np.uint64(place)] + psi[np.uint64(place + on - same_on)]) / 2
@@ -83,19 +84,19 @@ def _ross_tile(probe: Sorted, scratch: Scratch, tile: int, width: int, k: int) -
 @inline
 def _ksg_tile(probe: Sorted, scratch: Scratch, tile: int, width: int, k: int, dims: int, label: int) -> float:
     """The sum of psi(n_x + 1) + psi(n_y + 1) over a tile. The target is the last coordinate."""
-    lanes, psi, start, total = scratch.lanes, probe.psi, probe.sizes[0] * label, 0.0
+    state, psi, start, total = scratch.state, probe.psi, probe.sizes[0] * label, 0.0
     below = scratch.below[0][: 0 if label else scratch.below.shape[1]]
     for lane in range(width):
-        radius, at = float(lanes[RADIUS, lane]), float(scratch.points[Y + dims - 1, tile + lane])
+        radius, at = float(state[RADIUS, lane]), float(scratch.points[Y + dims - 1, tile + lane])
         low, inner_low, inner_high, high = around(
             probe.target_line, start, start + probe.sizes[label], below, at, radius, probe.slack
         )
         is_zero = radius <= probe.slack
-        x_inside, x_on = _others(lanes[INSIDE, lane], lanes[WITHIN, lane], is_zero)
+        x_inside, x_on = _others(state[INSIDE, lane], state[WITHIN, lane], is_zero)
         y_inside, y_on = _others(float(inner_high - inner_low), float(high - low), is_zero)
-        joint_inside, joint_on = _others(lanes[SAME_INSIDE, lane], lanes[SAME_WITHIN, lane], is_zero)
-        on_by_x = int(lanes[SAME_WITHIN, lane] - lanes[BY_COLUMNS, lane])
-        on_by_y = int(lanes[SAME_WITHIN, lane] - lanes[BY_TARGET, lane])
+        joint_inside, joint_on = _others(state[SAME_INSIDE, lane], state[SAME_WITHIN, lane], is_zero)
+        on_by_x = int(state[SAME_WITHIN, lane] - state[BY_COLUMNS, lane])
+        on_by_y = int(state[SAME_WITHIN, lane] - state[BY_TARGET, lane])
         j, corners = k - joint_inside, on_by_x + on_by_y - joint_on
         if is_zero:  # jitter makes the tied rows a small independent sample, on which KSG reads zero
             term = psi[x_on + 1] + psi[y_on + 1] + psi[k] - psi[joint_on + 1]
@@ -111,29 +112,29 @@ def _ksg_tile(probe: Sorted, scratch: Scratch, tile: int, width: int, k: int, di
 @helper
 def _count_by_index(scratch: Scratch, tile: int, width: int, n_rows: int, way: int, tabled: int, slack: float) -> None:
     """The counts in all, without a sweep. `tabled` is the length of the lines' tables, or 0."""
-    lanes, bounds = scratch.lanes, scratch.bounds
+    state, bounds = scratch.state, scratch.bounds
     for axis in range(0 if way == _ALL_TIED else 2 if way == _IN_PLANE else 1):
         line, below = scratch.lines[PICK_LINE if axis else LINE], scratch.below[1 + axis][:tabled]
         for lane in range(np.uint64(width)):
-            at, radius = float(scratch.points[Y + axis, np.uint64(tile) + lane]), float(lanes[RADIUS, lane])
+            at, radius = float(scratch.points[Y + axis, np.uint64(tile) + lane]), float(state[RADIUS, lane])
             for i, bound in enumerate(around(line, np.int64(0), n_rows, below, at, radius, slack)):
                 bounds[4 * axis + i, lane] = bound
     if way == _IN_PLANE:
         count_in_squares(scratch, n_rows, width)
     elif way == _ON_LINE:
         for row, first, last in ((INSIDE, 1, 2), (WITHIN, 0, 3)):
-            simd.store(lanes, (row, 0), simd.load(bounds, (last, 0), LANES) - simd.load(bounds, (first, 0), LANES))
+            simd.store(state, (row, 0), simd.load(bounds, (last, 0), LANES) - simd.load(bounds, (first, 0), LANES))
     else:
         for lane in range(width):
-            lanes[INSIDE, lane], lanes[WITHIN, lane] = n_rows * (lanes[RADIUS, lane] > slack), n_rows
+            state[INSIDE, lane], state[WITHIN, lane] = n_rows * (state[RADIUS, lane] > slack), n_rows
 
 
 @inline
-def _clear(lanes: Array, width: int) -> None:
+def _clear(state: Array, width: int) -> None:
     """No neighbour is known yet. Lanes past the tile's end get a radius that reaches nothing."""
-    far = simd.full_like(simd.load(lanes, (RADIUS, 0), LANES), np.inf)
-    for row in range(NEAREST, len(lanes)):
-        simd.store(lanes, (row, 0), simd.where(simd.first_lanes(far > 0, width), far, -np.inf))
+    far = simd.full_like(simd.load(state, (RADIUS, 0), LANES), np.inf)
+    for row in range(NEAREST, len(state)):
+        simd.store(state, (row, 0), simd.where(simd.first_lanes(far > 0, width), far, -np.inf))
 
 
 @inline
@@ -167,11 +168,11 @@ def _way_to_count(
 @helper
 def _segment(probe: Sorted, scratch: Scratch, start: int, stop: int, is_numeric: bool) -> float:
     """The sum of the estimate's terms over one segment. `is_numeric` says whether the candidate is a coordinate."""
-    work, lines, points, lanes, psi, slack = (
+    work, lines, points, state, psi, slack = (
         scratch.work,
         scratch.lines,
         scratch.points,
-        scratch.lanes,
+        scratch.state,
         probe.psi,
         probe.slack,
     )
@@ -216,11 +217,13 @@ def _segment(probe: Sorted, scratch: Scratch, start: int, stop: int, is_numeric:
                 if scratch.stop[0]:
                     return total
                 width = min(LANES, own[strip + 1] - tile)
-                _clear(lanes, width)
-                sweep(points, dims, tile, own, lines, work[HINTS], grid, lanes, k, slack)
-                sweep(points, dims, tile, among, lines, work[HINTS], grid, lanes, mode, slack)
+                _clear(state, width)
+                sweep(points, dims, tile, own, lines, work[HINTS], grid, state, np.int64(FIND_NEAREST), k, slack)
+                sweep(points, dims, tile, among, lines, work[HINTS], grid, state, mode, k, slack)
                 if way == _OWN_SWEEP:
-                    sweep(points, dims - 1, tile, everyone, lines, work[HINTS], grid, lanes, np.int64(COUNT_ALL), slack)
+                    sweep(
+                        points, dims - 1, tile, everyone, lines, work[HINTS], grid, state, np.int64(COUNT_ALL), k, slack
+                    )
                 elif way != _SAME_SWEEP:
                     _count_by_index(scratch, tile, width, n_rows, way, tabled, slack)
                 if is_ksg:

@@ -8,7 +8,8 @@ LANES = 16
 MEMO = 1024
 BLOCK_BITS, BLOCK = 6, 64
 AHEAD = 24  # rows are read in a scattered order, so they are fetched this far ahead
-COUNT, COUNT_JOINT, COUNT_ALL = 0, -1, -2
+# What a sweep does: narrow the radius to the k-th neighbour, or count what lies within it.
+FIND_NEAREST, COUNT, COUNT_JOINT, COUNT_ALL = range(4)
 Array = np.ndarray
 Bounds = tuple[Any, Any, Any, Any]  # on a line: where a radius starts, its inside starts and ends, and it ends
 
@@ -16,10 +17,11 @@ Bounds = tuple[Any, Any, Any, Any]  # on a line: where a radius starts, its insi
 CELL, LABEL, GROUP, RANK = range(4)
 # Rows of `points`. Further coordinates follow X.
 WEIGHT, KIND, Y, X = range(4)
-# Rows of `lanes`. The k + 1 smallest distances follow, a point's own zero among them.
+# Rows of `state`, which holds a number for each lane of a tile.
+# The k + 1 smallest distances follow, a point's own zero among them.
 INSIDE, WITHIN, SAME_INSIDE, SAME_WITHIN, BY_COLUMNS, BY_TARGET, TO_BAND, RADIUS, NEAREST = range(9)
 # Rows of `work`.
-KEY, ENDS, ORDER, SPARE, MEMBER, COPIES, SLOT, OFFSETS, LOCAL, PRESENT, SIZE, HINTS, WORK_ROWS = range(13)
+KEY, ENDS, ORDER, SPARE, MEMBER, REPEATS, SLOT, OFFSETS, LOCAL, PRESENT, SIZE, HINTS, WORK_ROWS = range(13)
 # Rows of `lines`.
 VALUE, LINE, LOW, HIGH, PICK_LINE, LINE_ROWS = range(6)
 
@@ -53,7 +55,7 @@ class Scratch(NamedTuple):
     work: Array
     lines: Array
     points: Array
-    lanes: Array
+    state: Array
     memo: Array
     below: Array  # counting tables for the target, the candidate and the pick; empty unless the scale is ranks
     bounds: Array  # for each lane, `Bounds` on the candidate's line and the pick's, and two spare rows

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fsframe import simd
+from fsframe.compiled import simd
+from fsframe.compiled.jit import helper, inline
 from fsframe.estimators.knn.layout import BLOCK, LANES, Array, Bounds
-from fsframe.jit import helper, inline
 
 
 @inline

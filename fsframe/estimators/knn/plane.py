@@ -7,7 +7,8 @@ each block. So a count takes one comparison a level, and there are three levels 
 
 import numpy as np
 
-from fsframe import simd
+from fsframe.compiled import simd
+from fsframe.compiled.jit import helper, inline
 from fsframe.estimators.knn.layout import (
     BLOCK,
     BLOCK_BITS,
@@ -24,7 +25,6 @@ from fsframe.estimators.knn.layout import (
     Scratch,
     Sorted,
 )
-from fsframe.jit import helper, inline
 
 
 @inline
@@ -99,8 +99,8 @@ def _descend(scratch: Scratch, level: int, node: int, offset: int, digit: int) -
 
 @helper
 def _count_rectangles(scratch: Scratch, size: int, width: int, inset: int, row: int) -> None:
-    """Into a row of the lanes. All lanes take a level together, so that their cache misses overlap."""
-    bounds, ends, counts = scratch.bounds, scratch.bounds[8:], scratch.lanes[row]
+    """Into a row of `state`. All lanes take a level together, so that their cache misses overlap."""
+    bounds, ends, counts = scratch.bounds, scratch.bounds[8:], scratch.state[row]
     for lane in range(width):
         counts[lane] = 0
     for side, sign in ((7 - inset, 1), (4 + inset, -1)):
@@ -125,17 +125,17 @@ def _count_on_side(scratch: Scratch, axis: int, start: int, stop: int, low: int,
 @inline
 def count_in_squares(scratch: Scratch, size: int, width: int) -> None:
     """Each lane's rows strictly inside and within. `bounds` holds four for the candidate and four for the pick."""
-    bounds, lanes, is_crowded = scratch.bounds, scratch.lanes, False
+    bounds, state, is_crowded = scratch.bounds, scratch.state, False
     _count_rectangles(scratch, size, width, np.int64(0), np.int64(WITHIN))
     for lane in range(np.uint64(width)):  # unless many rows tie on a side, it is quicker to take the sides away
         a, b, c, d = bounds[0, lane], bounds[1, lane], bounds[2, lane], bounds[3, lane]
         e, f, g, h = bounds[4, lane], bounds[5, lane], bounds[6, lane], bounds[7, lane]
-        lanes[INSIDE, lane] = 0
+        state[INSIDE, lane] = 0
         if b < c and max(b - a, d - c, f - e, h - g) > LANES:
             is_crowded = True
         elif b < c:
             on = _count_on_side(scratch, 0, a, b, e, h) + _count_on_side(scratch, 0, c, d, e, h)
             on += _count_on_side(scratch, 1, e, f, b, c) + _count_on_side(scratch, 1, g, h, b, c)
-            lanes[INSIDE, lane] = lanes[WITHIN, lane] - on
+            state[INSIDE, lane] = state[WITHIN, lane] - on
     if is_crowded:
         _count_rectangles(scratch, size, width, np.int64(1), np.int64(INSIDE))

@@ -5,11 +5,11 @@ import functools
 import attrs
 import numpy as np
 
-from fsframe import simd
+from fsframe.compiled import simd
+from fsframe.compiled.interrupt import stop_flag
 from fsframe.estimators.base import Probe
 from fsframe.estimators.knn import kernels, layout, strips
 from fsframe.estimators.knn.layout import Ranked, Scratch, Sorted
-from fsframe.interrupt import stop_flag
 from fsframe.table import Column, Table
 from fsframe.table.scaling import min_ranks, scaled
 
@@ -107,7 +107,7 @@ def _scratch(probe: Sorted) -> Scratch:
         work,
         lines=np.empty((layout.LINE_ROWS if has_plane else layout.PICK_LINE, room), dtype),
         points=np.empty((layout.Y + width, n // 16 * 32 + 112), dtype),
-        lanes=simd.aligned((layout.NEAREST + max(4, probe.k + 1), layout.LANES), dtype),
+        state=simd.aligned((layout.NEAREST + max(4, probe.k + 1), layout.LANES), dtype),
         memo=np.zeros((layout.MEMO, 5)),
         below=np.empty((3 if has_plane else 2, 0 if probe.slack or width > 4 else 2 * n + 1), np.int32),
         bounds=simd.aligned((10, layout.LANES), np.int32),

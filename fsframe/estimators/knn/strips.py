@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from fsframe import simd
+from fsframe.compiled import simd
+from fsframe.compiled.jit import helper, inline, kernel
 from fsframe.estimators.knn.layout import (
     AHEAD,
     CELL,
-    COPIES,
     HIGH,
     KIND,
     LABEL,
@@ -21,6 +21,7 @@ from fsframe.estimators.knn.layout import (
     ORDER,
     PRESENT,
     RANK,
+    REPEATS,
     SIZE,
     SLOT,
     SPARE,
@@ -30,7 +31,6 @@ from fsframe.estimators.knn.layout import (
     X,
     Y,
 )
-from fsframe.jit import helper, inline, kernel
 
 
 @kernel
@@ -48,7 +48,7 @@ def sort_by(order: Array, ranks: Array, ends: Array, out: Array) -> None:
 def merge(work: Array, lines: Array, facts: Array, sizes: Array, start: int, stop: int) -> tuple[int, int, int]:
     """Merge a segment's equal rows and number its labels. Returns the counts of rows, points and labels."""
     n_rows, n_points, n_labels = 0, 0, 0
-    last_value, last_cell, copies = np.nan, -1, 0
+    last_value, last_cell, repeats = np.nan, -1, 0
     for i in range(np.uint64(start), np.uint64(stop)):
         row = np.uint32(work[ORDER, i])
         simd.prefetch(facts, (work[ORDER, i + np.uint64(AHEAD)], 0))
@@ -62,9 +62,9 @@ def merge(work: Array, lines: Array, facts: Array, sizes: Array, start: int, sto
         value = lines[VALUE, i]
         is_copy = (value == last_value) & (facts[row, CELL] == last_cell)
         n_points += 1 - is_copy
-        copies = copies * is_copy + 1
+        repeats = repeats * is_copy + 1
         point = np.uint64(n_points - 1)
-        work[MEMBER, point], work[COPIES, point], lines[LINE, np.uint64(n_rows)] = i, copies, value
+        work[MEMBER, point], work[REPEATS, point], lines[LINE, np.uint64(n_rows)] = i, repeats, value
         last_value, last_cell, n_rows = value, facts[row, CELL], n_rows + 1
     return n_rows, n_points, n_labels
 
@@ -144,7 +144,7 @@ def deal(
         a, b = np.uint32(offsets[home + np.uint32(1)]), np.uint32(offsets[own + np.uint32(1)])
         offsets[home + np.uint32(1)], offsets[own + np.uint32(1)] = a + 1, b + 1
         a = a if twice else b
-        points[WEIGHT, a] = points[WEIGHT, b] = work[COPIES, point]
+        points[WEIGHT, a] = points[WEIGHT, b] = work[REPEATS, point]
         points[KIND, a] = points[KIND, b] = facts[row, LABEL]
         points[Y, a] = points[Y, b] = lines[VALUE, i]
         points[X, a] = points[X, b] = x = coordinates[row, first]
@@ -161,18 +161,18 @@ def deal(
 @helper
 def merge_by_columns(points: Array, dims: int, offsets: Array, n_strips: int) -> None:
     """Merge the first copy's points that differ only in a numeric target, for counting by the columns alone."""
-    kept, start = 0, 0
+    n_merged, start = 0, 0
     for strip in range(n_strips):
         for point in range(start, offsets[strip + 1]):
             is_copy = point > start
             for row in range(Y, Y + dims):
-                is_copy = is_copy and points[row, point] == points[row, kept - 1]
+                is_copy = is_copy and points[row, point] == points[row, n_merged - 1]
             if is_copy:
-                points[WEIGHT, kept - 1] += points[WEIGHT, point]
+                points[WEIGHT, n_merged - 1] += points[WEIGHT, point]
             else:
                 for row in range(Y + dims):
-                    points[row, kept] = points[row, point]
-                kept += 1
+                    points[row, n_merged] = points[row, point]
+                n_merged += 1
         start = offsets[strip + 1]
-        offsets[-n_strips + strip] = kept
+        offsets[-n_strips + strip] = n_merged
     offsets[-n_strips - 1] = 0

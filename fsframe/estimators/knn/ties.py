@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
+from fsframe.compiled.jit import helper, inline
 from fsframe.estimators.knn.layout import (
     MEMO,
     Array,
 )
-from fsframe.jit import helper, inline
 
 
 @inline

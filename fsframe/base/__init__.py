@@ -1,0 +1,1 @@
+"""What every layer needs: errors, optional libraries, progress bars, plain data and digests."""

@@ -1,0 +1,1 @@
+"""What a criterion or a search may ask. Questions go out in batches, and each is answered once."""

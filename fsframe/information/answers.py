@@ -1,0 +1,200 @@
+"""Puts batches of questions to one estimator, wherever the columns live, and remembers the answers."""
+
+import collections
+import functools
+import itertools
+from typing import Any
+
+import attrs
+import numpy as np
+
+from fsframe.base.errors import InputError
+from fsframe.estimators.base import NOTHING, TARGET, Estimator, Probe, Tallies
+from fsframe.stores.view import View
+from fsframe.table import Column, Table
+
+_LONGEST_CALL_SECONDS = 0.1  # a plugin's call cannot be interrupted
+_PROBE_BUDGET_ROWS = 2_500_000
+
+
+@attrs.frozen(eq=False)
+class _Encoded:
+    """A block as the estimator wants it. `later` is set for a sparse one that it cannot take whole."""
+
+    data: Any
+    categorical: np.ndarray
+    later: Estimator | None = None
+
+
+def _encode(estimator: Estimator, block: Table, rows: np.ndarray | None) -> _Encoded:
+    block = block.take_rows(rows)
+    if block.sparse and "sparse" not in estimator.provides:
+        return _Encoded(block, block.categorical, estimator)
+    return _Encoded(estimator.encode(block), block.categorical)
+
+
+def _answer(probe: Probe, question: str, block: _Encoded, which: np.ndarray) -> np.ndarray:
+    ask = getattr(probe, question)
+    if block.later is None:
+        return ask(block.data, which)
+    answers = np.empty(len(which))
+    chosen = block.data.take(which)
+    for where, columns in chosen.chunks(cells=1 << 20):
+        dense = block.later.encode(Table(columns.T, chosen.categorical[where]))
+        answers[where] = ask(dense, np.arange(len(columns)))
+    return answers
+
+
+def _take(estimator: Estimator, block: _Encoded, which: np.ndarray) -> _Encoded:
+    return _Encoded(estimator.take(block.data, which), block.categorical[which])
+
+
+def _column(estimator: Estimator, block: _Encoded, position: int) -> Column:
+    return estimator.column(block.data, position)
+
+
+def _start(estimator: Estimator, target: Column) -> Probe:
+    return estimator.probe(target)
+
+
+def _extend(probe: Probe, column: Column) -> Probe:
+    return probe.extend(column)
+
+
+def _call(probe: Probe, method: str) -> Any:
+    return getattr(probe, method)()
+
+
+@attrs.frozen(eq=False)
+class _Blocks:
+    """Encoded blocks that hold these columns of the table, in order. `starts` count among those columns."""
+
+    handles: list[Any]
+    starts: np.ndarray
+    places: np.ndarray  # of each column of the table among them, or -1
+
+    def split(self, columns: np.ndarray) -> list[tuple[Any, np.ndarray]]:
+        """Each block that holds some of the rising `columns`, and where it holds them."""
+        places = self.places[columns]
+        cuts = itertools.pairwise(np.searchsorted(places, self.starts).tolist())
+        spans = zip(self.handles, self.starts, cuts, strict=False)
+        return [(block, places[low:high] - start) for block, start, (low, high) in spans if low < high]
+
+
+class Answers:
+    """Holds the encoded blocks, the recent probes, and the answers by (question, target, *set)."""
+
+    def __init__(
+        self, estimator: Estimator, view: View, answers: dict[Any, Any] | None = None, tallies: Tallies | None = None
+    ) -> None:
+        """`answers` are left for a later fit, and may come from an earlier one."""
+        self._answers, self._remembers_all = {} if answers is None else answers, answers is not None
+        self.estimator, self.store, self.target, self._tallies = estimator, view.store, view.rows.target, tallies
+        self.n_rows, self._column = view.n_rows, view.column
+        self._estimator, self._rows = view.store.share(estimator), view.shared_positions
+        self._probes: collections.OrderedDict[tuple[int, ...], Any] = collections.OrderedDict()
+        self._focus: _Blocks | None = None
+        self._focused: np.ndarray | None = None
+
+    @functools.cached_property
+    def _all(self) -> _Blocks:
+        handles = self.store.hold(_encode, [(self._estimator, block, self._rows) for block in self.store.blocks])
+        return _Blocks(handles, self.store.starts, np.arange(len(self.store.names)))
+
+    def focus(self, columns: np.ndarray | None) -> None:
+        """Say that the next questions will be about these rising columns, which may then be laid side by side."""
+        self._focus, self._focused = None, columns if self.estimator.keeps_columns else None
+
+    def _split(self, columns: np.ndarray) -> list[tuple[Any, np.ndarray]]:
+        if self._focused is not None:  # not before it is needed: remembered answers may make all encoding needless
+            parts, places = self._all.split(self._focused), np.full(len(self.store.names), -1)
+            places[self._focused], self._focused = np.arange(len(self._focused)), None
+            handles = self.store.hold(_take, [(self._estimator, *part) for part in parts])
+            self._focus = _Blocks(handles, np.cumsum([0] + [len(which) for _, which in parts]), places)
+        return (self._focus if self._focus and self._focus.places[columns].min() >= 0 else self._all).split(columns)
+
+    def categorical(self) -> np.ndarray:
+        blocks = self._all.handles if self.store.remote else self.store.blocks
+        return np.concatenate(self.store.fetch(getattr, [(block, "categorical") for block in blocks], 0))
+
+    def _target(self, target: int) -> Column:
+        if target == NOTHING:
+            return Column(np.zeros(self.n_rows), True)
+        return self.target if target == TARGET else self._column(target)
+
+    def _handle(self, position: int) -> Any:
+        """A column or target for a probe. Workers read a column themselves, so it is never sent from here."""
+        if position >= 0 and self.estimator.keeps_columns:
+            ((block, which),) = self._split(np.array([position]))
+            return self.store.hold(_column, [(self._estimator, block, int(which[0]))])[0]
+        if position < 0 or not self.store.remote:
+            return self._target(position)
+        column = self.store.column_handle(position)
+        return column if self._rows is None else self.store.hold(Column.take, [(column, self._rows)])[0]
+
+    def _probe(self, key: tuple[int, ...]) -> Any:
+        """The probe for (target, *set), grown from the longest prefix that is still held."""
+        held = next((size for size in range(len(key), 0, -1) if key[:size] in self._probes), 0)
+        if not held:
+            self._probes[key[:1]] = self.store.hold(_start, [(self._estimator, self._handle(key[0]))])[0]
+            held = 1
+        self._probes.move_to_end(key[:held])
+        for size in range(held, len(key)):
+            # A whole set only grows, so its shorter forms are not asked again.
+            shorter = self._probes.pop(key[:size]) if size > 2 else self._probes[key[:size]]
+            call = shorter, self._handle(key[size])
+            self._probes[key[: size + 1]] = self.store.hold(_extend, [call], self.seconds(size - 1))[0]
+        while len(self._probes) > max(2, _PROBE_BUDGET_ROWS // self.n_rows):
+            self._probes.popitem(last=False)
+        return self._probes[key]
+
+    def seconds(self, n_given: int, target: int = TARGET) -> float:
+        """Rough time per candidate."""
+        is_encoded = target >= 0 and self.estimator.keeps_columns  # then the column need not be read
+        return self.estimator.cost(self.n_rows, n_given, self._target(TARGET if is_encoded else target))
+
+    def about_set(self, method: str, key: tuple[int, ...]) -> Any:
+        if (method, *key) not in self._answers:
+            seconds = self.seconds(max(0, len(key) - 2))
+            self._answers[method, *key] = self.store.fetch(_call, [(self._probe(key), method)], seconds)[0]
+        return self._answers[method, *key]
+
+    def ask(self, question: str, key: tuple[int, ...], f: Any) -> np.ndarray:
+        """What the probe for (target, *set) says of the columns f. Nothing is computed twice."""
+        if (question, *key) not in self._answers:
+            self._answers[question, *key] = np.full(len(self.store.names), np.nan)
+            if len(key) > 4 and not self._remembers_all:  # or a full order would fill a columns-by-columns matrix
+                self._answers.pop((question, *key[:-2]), None)
+        answers = self._answers[question, *key]
+        found = answers[f]
+        if not (unknown := np.isnan(found)).any():
+            return found
+        needed = np.zeros(len(answers), bool)
+        needed[np.asarray(f)[unknown]] = True
+        columns = np.flatnonzero(needed)
+        tallied = self._tallies.ask(question, key, columns, self.store.fetch) if self._tallies else None
+        answers[columns] = self._compute(question, key, columns) if tallied is None else tallied
+        return answers[f]
+
+    def least_batch(self) -> int:
+        """How many pair questions are worth a round of calls."""
+        worth_a_call = self.store.call_seconds / self.seconds(1)
+        return max(2 * self.store.threads, int(8 * worth_a_call), self.estimator.lanes)
+
+    def _compute(self, question: str, key: tuple[int, ...], columns: np.ndarray) -> np.ndarray:
+        seconds, store = self.seconds(len(key) - 1, key[0]), self.store
+        probe = self._probe(key)
+        lanes = self.estimator.lanes
+        least = max(lanes, int(4 * store.call_seconds / seconds))
+        most = max(lanes, int(max(_LONGEST_CALL_SECONDS, 20 * store.call_seconds) / seconds))
+        calls, left = [], len(columns)
+        for block, which in self._split(columns):
+            while len(which):  # calls shrink toward the end, so that all threads finish together
+                size = min(max(left // (2 * store.threads), least), most)
+                size = min(size + -size % lanes if size > lanes else size, len(which))
+                calls.append((probe, question, block, which[:size]))
+                which, left = which[size:], left - size
+        answers = np.concatenate(store.fetch(_answer, calls, seconds * len(columns)))
+        if answers.shape != columns.shape or not np.isfinite(answers).all():
+            raise InputError(f"The estimator {self.estimator.name!r} must return one finite number per column.")
+        return answers

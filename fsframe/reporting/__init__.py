@@ -1,0 +1,1 @@
+"""One selection's explanation, plots and page, and what all reports share."""

@@ -1,0 +1,63 @@
+"""Cross-validation for a search: the same folds for every subset, scored on a pool of threads."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from fsframe.base.digests import digest_of
+from fsframe.base.errors import InputError
+from fsframe.evaluators.base import Evaluator
+from fsframe.evaluators.native_threads import one_native_thread
+from fsframe.evaluators.split import Split
+from fsframe.search.walk import Walk
+from fsframe.table import Column
+
+
+class CrossValidation:
+    def __init__(self, evaluator: Evaluator, walk: Walk, pool: ThreadPoolExecutor | None) -> None:
+        self._evaluator, self._walk, self._map = evaluator, walk, pool.map if pool else map
+        self._columns: dict[int, Column] = {}
+        reuse = walk.info.reuse
+        earlier = None if reuse.results is None else reuse.results_of(f"scores of {digest_of(evaluator)}")
+        self._known: dict[tuple[int, ...], tuple[float, float]] = {} if earlier is None else earlier
+        folds = walk.info.view.ordered_rows.folds(evaluator.cv, walk.random_state)
+        self._splits = [
+            Split(self._columns.__getitem__, walk.target, *f, walk.random_state) for f in folds if all(map(len, f))
+        ]
+        if (cap := evaluator.max_rows) and any(split.capped(cap) is not split for split in self._splits):
+            walk.notes.append(f"The evaluator used a sample of {cap} rows per fold (evaluator.max_rows).")
+
+    def scores(self, subsets: Sequence[Sequence[int]]) -> list[tuple[float, float]]:
+        """The mean score of each subset over the folds, and its standard error."""
+        known = self._known
+        missing = [tuple(subset) for subset in subsets if tuple(subset) not in known]
+        known.update(zip(missing, self._computed(missing), strict=True))
+        return [known[tuple(subset)] for subset in subsets]
+
+    def _computed(self, subsets: Sequence[Sequence[int]]) -> list[tuple[float, float]]:
+        if new := sorted({column for subset in subsets for column in subset} - self._columns.keys()):
+            table = self._walk.table(new)
+            self._columns.update({column: table.column(j) for j, column in enumerate(new)})
+        jobs = [(split, subset) for subset in subsets for split in self._splits]
+        scores = np.array(list(self._map(lambda job: self._evaluator.score(*job), jobs)))
+        return [self._summary(row[np.isfinite(row)]) for row in scores.reshape(len(subsets), len(self._splits))]
+
+    def _summary(self, scores: np.ndarray) -> tuple[float, float]:
+        if not len(scores):
+            raise InputError(
+                f"The score of the evaluator {self._evaluator.name!r} is undefined on every fold: each lacks "
+                "a class or has too few rows. Use fewer folds (evaluator.cv) or another evaluator.scoring."
+            )
+        return float(scores.mean()), float(scores.std(ddof=1) / np.sqrt(len(scores))) if len(scores) > 1 else 0.0
+
+
+@contextlib.contextmanager
+def cross_validation(evaluator: Evaluator, walk: Walk) -> Iterator[CrossValidation]:
+    with one_native_thread(), contextlib.ExitStack() as stack:
+        pool = None
+        if walk.threads > 1:  # OpenMP's limit belongs to a thread, so each worker sets its own
+            pool = ThreadPoolExecutor(walk.threads, initializer=one_native_thread)
+            stack.callback(pool.shutdown, cancel_futures=True)
+        yield CrossValidation(evaluator, walk, pool)

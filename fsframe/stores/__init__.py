@@ -1,0 +1,1 @@
+"""Where blocks of columns live and where work runs: on threads, or on Dask."""
