@@ -11,7 +11,7 @@ from pandas.tseries.api import guess_datetime_format
 
 from fsframe.base.errors import InputError
 from fsframe.files.names import tidy
-from fsframe.files.numerals import GAPS, is_gap, is_number, number, two_readings
+from fsframe.table.numerals import GAPS, is_gap, is_number, number, two_readings
 
 _DATE = re.compile(
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?[ -][A-Za-z]{3,9}[ -]\d{4}"

@@ -13,9 +13,9 @@ from fsframe.base.errors import InputError, listing
 from fsframe.files.cells import as_categories, interpret, is_text
 from fsframe.files.formats import read_source
 from fsframe.files.names import find, find_all, numbered
-from fsframe.files.numerals import is_gap
 from fsframe.files.source import Request, Source
 from fsframe.table import Table
+from fsframe.table.numerals import is_gap
 
 
 @attrs.frozen(eq=False)

@@ -13,8 +13,8 @@ import pandas as pd
 from fsframe.base.errors import InputError
 from fsframe.files.layout import COLUMNS_SAMPLED, HEAD_ROWS, Rows, locate, trim
 from fsframe.files.names import column_names, folded
-from fsframe.files.numerals import GAPS, decimal_mark, is_number, two_readings
 from fsframe.files.source import Request, Source
+from fsframe.table.numerals import GAPS, decimal_mark, is_number, two_readings
 
 # In order of preference: the cells between tabs or semicolons often hold commas, and seldom the reverse.
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}

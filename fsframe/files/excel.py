@@ -8,8 +8,8 @@ from fsframe.base.errors import InputError, unknown
 from fsframe.base.extras import optional
 from fsframe.files.layout import HEAD_ROWS, Rows, locate, trim
 from fsframe.files.names import column_names, folded
-from fsframe.files.numerals import decimal_mark
 from fsframe.files.source import Request, Source
+from fsframe.table.numerals import decimal_mark
 
 
 def read_excel(request: Request) -> Source:

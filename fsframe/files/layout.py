@@ -7,7 +7,7 @@ import pandas as pd
 
 from fsframe.base.errors import InputError
 from fsframe.files.names import folded, numbered
-from fsframe.files.numerals import is_gap, is_number
+from fsframe.table.numerals import is_gap, is_number
 
 HEAD_ROWS = 60
 COLUMNS_SAMPLED = 200

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 from fsframe.base.errors import unknown
-from fsframe.table.containers import check_names
+from fsframe.table.naming import check_names
 
 
 def tidy(text: str) -> str:

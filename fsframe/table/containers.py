@@ -1,8 +1,7 @@
 """NumPy, SciPy sparse, pandas, polars, pyarrow and Dask containers: into a Table, and cut to some columns."""
 
-import collections
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import attrs
@@ -10,9 +9,13 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from narwhals.dependencies import is_pandas_dataframe
 
-from fsframe.base.errors import InputError, listing
-from fsframe.table.model import Column, Table, as_floats, positions
+from fsframe.base.errors import InputError
+from fsframe.table.model import Column, Table, as_floats, check_width
+from fsframe.table.naming import check_names, positions
 from fsframe.table.values import from_array, from_pandas, from_series
+
+_EAGER_MODULES = ("pandas", "polars", "modin.pandas", "cudf")
+_FRAME_MODULES = (*_EAGER_MODULES, "dask.dataframe")
 
 
 def is_sparse(X: Any) -> bool:
@@ -33,7 +36,17 @@ def is_dask(X: Any) -> bool:
 
 
 def is_frame(X: Any) -> bool:
-    return is_pandas_dataframe(X) or nw.dependencies.is_into_dataframe(X) or _is_a(X, "dask.dataframe", "DataFrame")
+    """By type. Asked of an unknown object, narwhals reads all packages' entry points, and raises on a bad one."""
+    return _is_a(X, "pyarrow", "Table", "RecordBatch") or any(_is_a(X, each, "DataFrame") for each in _FRAME_MODULES)
+
+
+def is_series(X: Any) -> bool:
+    return _is_a(X, "pyarrow", "ChunkedArray") or any(_is_a(X, each, "Series") for each in _EAGER_MODULES)
+
+
+def batch_as_table(X: Any) -> Any:
+    """narwhals takes a pyarrow Table but no RecordBatch. Anything else passes through."""
+    return sys.modules["pyarrow"].Table.from_batches([X]) if _is_a(X, "pyarrow", "RecordBatch") else X
 
 
 def with_known_chunks(X: Any) -> Any:
@@ -51,21 +64,27 @@ def labels_of(X: Any) -> list[Any] | None:
 
 def as_table(X: Any, categorical: Any = None) -> Table:
     """Check a user's table. Numeric arrays are used as they lie in memory, without a copy."""
-    if isinstance(X, Table):
-        table = X
-    elif is_dask(X):
-        raise InputError("Only Selector.fit and transform take a Dask table. Call .compute() on it first.")
-    elif is_sparse(X):
-        table = _from_sparse(X)
-    elif is_frame(X):
-        table = _from_frame(X)
-    else:
-        table = _from_array(as_array(X))
+    table = unmarked_table(X, categorical)
     if categorical is None:
         return table
-    marked = table.categorical.copy()
-    marked[positions(categorical, table.names, "categorical")] = True
-    return attrs.evolve(table, categorical=marked)
+    return attrs.evolve(table, categorical=table.categorical | mask_of(categorical, table.names))
+
+
+def unmarked_table(X: Any, categorical: Any) -> Table:
+    """The table in which numbers are still numeric. `categorical` only keeps text from being read as numbers."""
+    if isinstance(X, Table):
+        return X
+    if is_dask(X):
+        raise InputError("Only Selector.fit and transform take a Dask table. Call .compute() on it first.")
+    if is_sparse(X):
+        return _from_sparse(X)
+    return _from_frame(X, categorical) if is_frame(X) else _from_array(as_array(X), categorical)
+
+
+def mask_of(categorical: Any, names: Sequence[str]) -> np.ndarray:
+    marked = np.zeros(len(names), bool)
+    marked[positions(categorical, names, "categorical")] = True
+    return marked
 
 
 def check_shape(shape: tuple[int, ...]) -> None:
@@ -78,14 +97,7 @@ def check_shape(shape: tuple[int, ...]) -> None:
         raise InputError(f"X has no rows: 0 sample(s) (shape={shape}) while a minimum of 2 is required.")
     if not shape[1]:
         raise InputError(f"X has no columns: 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
-
-
-def check_names(labels: Sequence[Any]) -> list[str]:
-    names = list(map(str, labels))
-    if len(set(names)) < len(names):
-        repeated = [name for name, count in collections.Counter(names).items() if count > 1]
-        raise InputError(f"Column names must be unique. Duplicate names: {listing(repeated)}.")
-    return names
+    check_width(shape[1])
 
 
 def as_array(X: Any) -> np.ndarray:
@@ -111,7 +123,7 @@ def as_container(X: Any) -> Any:
 
 def as_frame_or_matrix(X: Any) -> Any:
     """A single series or vector as a table of one column. Tables pass through."""
-    if nw.dependencies.is_into_series(X):
+    if is_series(X):
         return nw.from_native(X, series_only=True).to_frame().to_native()
     if isinstance(X, Table) or is_frame(X) or is_sparse(X):
         return X
@@ -119,7 +131,7 @@ def as_frame_or_matrix(X: Any) -> Any:
     return array[:, None] if array.ndim == 1 else array
 
 
-def _from_array(array: np.ndarray) -> Table:
+def _from_array(array: np.ndarray, categorical: Any = None) -> Table:
     check_shape(array.shape)
     if array.dtype.kind in "iufb":
         is_flag = array.dtype == bool
@@ -127,9 +139,7 @@ def _from_array(array: np.ndarray) -> Table:
             array = array.astype(np.float64)
         return Table(array.view(np.uint8) if is_flag else array, np.full(array.shape[1], is_flag))
     table = _blank(array.shape)
-    for j in range(array.shape[1]):
-        _fill(table, j, from_array(array[:, j]))
-    return table
+    return _filled(table, enumerate(array.T), from_array, categorical)
 
 
 def _from_sparse(X: Any) -> Table:
@@ -147,21 +157,27 @@ def _blank(shape: tuple[int, ...]) -> Table:
     return Table(np.empty(shape, order="F"), np.zeros(shape[1], bool))
 
 
-def _fill(table: Table, position: int, column: Any) -> None:
-    table.values[:, position] = column.values
-    table.categorical[position] = column.categorical
+def _filled(table: Table, cells: Iterable[tuple[int, Any]], read: Callable[..., Column], categorical: Any) -> Table:
+    marked = mask_of(categorical, table.names)
+    for j, each in cells:
+        try:
+            column = read(each, marked[j])
+        except InputError as error:
+            raise InputError(f"Column {table.names[j]!r}: {error}") from None
+        table.values[:, j], table.categorical[j] = column.values, column.categorical
+    return table
 
 
-def _from_frame(X: Any) -> Table:
+def _from_frame(X: Any, categorical: Any) -> Table:
     check_shape(X.shape)
     names = check_names(labels_of(X) or ())
     if is_pandas := is_pandas_dataframe(X):  # directly, since narwhals takes a microsecond a column to wrap it
         kinds = set(dtypes := X.dtypes.tolist())
-        if all(hasattr(dtype, "fill_value") and dtype.fill_value == 0 for dtype in kinds):
-            return attrs.evolve(_from_sparse(X.sparse.to_coo()), names=names)
+        if all(hasattr(dtype, "fill_value") and dtype.kind in "iufb" and dtype.fill_value == 0 for dtype in kinds):
+            return _from_sparse_frame(X, names)
         frame, plain = X, {dtype for dtype in kinds if isinstance(dtype, np.dtype) and dtype.kind in "iufb"}
     else:
-        frame = nw.from_native(X, eager_only=True)
+        frame = nw.from_native(batch_as_table(X), eager_only=True)
         kinds = set(dtypes := frame.schema.dtypes())
         plain = {dtype for dtype in kinds if dtype.is_float()}
     if len(kinds) == len(plain) == 1:
@@ -172,19 +188,28 @@ def _from_frame(X: Any) -> Table:
         block = cells[:, where].to_numpy()
         table.values.T[where], table.categorical[where], done[where] = as_floats(block.T), block.dtype == bool, True
     rest = np.flatnonzero(~done).tolist()
+    table = attrs.evolve(table, names=names)
     if is_pandas:
-        columns = (from_pandas(series) for _, series in (X.iloc[:, rest] if plain else X).items())
-    else:
-        columns = (from_series(frame.get_column(names[j])) for j in rest)
-    for j, column in zip(rest, columns, strict=True):
-        _fill(table, j, column)
-    return attrs.evolve(table, names=names)
+        columns = (series for _, series in (X.iloc[:, rest] if plain else X).items())
+        return _filled(table, zip(rest, columns, strict=True), from_pandas, categorical)
+    return _filled(table, ((j, frame.get_column(names[j])) for j in rest), from_series, categorical)
+
+
+def _from_sparse_frame(X: Any, names: list[str]) -> Table:
+    """pandas would find no type but object for a mixture of booleans and numbers."""
+    import pandas as pd
+
+    are_flags = np.array([dtype.kind == "b" for dtype in X.dtypes])
+    numbers = X.astype(pd.SparseDtype(np.float64, 0)) if are_flags.any() else X
+    return Table(_from_sparse(numbers.sparse.to_coo()).values, are_flags, names)
 
 
 def take_columns(X: Any, columns: Sequence[int]) -> Any:
     """Columns by position, in the container and with the types that X has."""
     if hasattr(X, "iloc"):
         return X.iloc[:, list(columns)]
+    if _is_a(X, "pyarrow", "RecordBatch"):
+        return X.select(list(columns))
     if is_frame(X):
         return nw.from_native(X, eager_only=True)[:, list(columns)].to_native()
     if is_sparse(X):
@@ -198,8 +223,18 @@ def take_rows(X: Any, rows: np.ndarray) -> Any:
         return X.iloc[rows]
     if is_sparse(X):
         return X.tocsr()[rows]
-    wrapped = nw.from_native(X, eager_only=True, allow_series=True, pass_through=True)
-    return as_array(X)[rows] if wrapped is X else wrapped[rows].to_native()
+    if _is_a(X, "pyarrow", "Table", "RecordBatch"):
+        return _without_views(X).take(rows).cast(X.schema)
+    if is_frame(X) or is_series(X):
+        return nw.from_native(X, eager_only=True, allow_series=True)[rows].to_native()
+    return as_array(X)[rows]
+
+
+def _without_views(X: Any) -> Any:
+    """Arrow cannot take rows from a string_view."""
+    arrow = sys.modules["pyarrow"]
+    fields = [each.with_type(arrow.large_string()) if each.type == arrow.string_view() else each for each in X.schema]
+    return X.cast(arrow.schema(fields))
 
 
 def columns_of(X: Any) -> list[Column]:

@@ -1,15 +1,23 @@
 """The checked table: one matrix of numbers, in which text is level codes and a gap is NaN."""
 
-import numbers
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import attrs
 import numpy as np
 
-from fsframe.base.errors import InputError, unknown
+from fsframe.base.errors import InputError
 
 EXACT_LIMIT = 2**53  # float64 holds every whole number up to here
+MOST_COLUMNS = 100_000_000  # a fit keeps several numbers for every column, empty or not: gigabytes at this width
+
+
+def check_width(n_columns: int) -> None:
+    if n_columns > MOST_COLUMNS:
+        raise InputError(
+            f"The table is {n_columns:,} columns wide, and the limit is {MOST_COLUMNS:,}. "
+            "Renumber the columns that hold values."
+        )
 
 
 def as_floats(columns: np.ndarray) -> np.ndarray:
@@ -17,8 +25,24 @@ def as_floats(columns: np.ndarray) -> np.ndarray:
     floats = np.ascontiguousarray(columns, dtype=np.float64)
     if columns.dtype.kind in "iu" and columns.itemsize == 8 and floats.size:
         for j in np.flatnonzero(np.maximum(floats.max(axis=1), -floats.min(axis=1)) >= EXACT_LIMIT):
-            floats[j] = (columns[j] - columns[j].min()).astype(np.uint64)
+            floats[j] = _shifted(columns[j])
     return floats
+
+
+def _shifted(whole: np.ndarray) -> np.ndarray:
+    offsets = (whole - whole.min()).astype(np.uint64)
+    if offsets.max() < EXACT_LIMIT:
+        return offsets
+    rising = np.sort(offsets)
+    distinct = rising[np.append(True, rising[1:] != rising[:-1])]
+    rounded = distinct.astype(np.float64)
+    return offsets if (rounded[1:] > rounded[:-1]).all() else kept_apart(rounded)[np.searchsorted(distinct, offsets)]
+
+
+def kept_apart(rounded: np.ndarray) -> np.ndarray:
+    """Sorted floats from 0 up, with each that rounding made equal to the one before raised to the next float."""
+    steps = np.arange(len(rounded))  # the next float has the next bit pattern
+    return (np.maximum.accumulate(rounded.view(np.int64) - steps) + steps).view(np.float64)
 
 
 @attrs.frozen(eq=False)
@@ -120,32 +144,3 @@ class Table:
 
     def take_rows(self, rows: np.ndarray | slice | None) -> "Table":
         return self if rows is None else attrs.evolve(self, values=self.values[rows])
-
-
-def positions(spec: Any, names: Sequence[str], setting: str) -> np.ndarray:
-    """The positions meant by names, positions, a mask, "all" or None, in the order given."""
-    if spec is None:
-        return np.empty(0, np.intp)
-    if isinstance(spec, str) and spec == "all" and (setting == "categorical" or "all" not in names):
-        return np.arange(len(names))
-    items = list(spec) if isinstance(spec, Iterable) and not isinstance(spec, str) else [spec]
-    if isinstance(spec, set | frozenset):
-        items.sort(key=str)
-    if items and all(isinstance(item, bool | np.bool_) for item in items):
-        if len(items) != len(names):
-            raise InputError(f"The mask in {setting} has {len(items)} entries, but X has {len(names)} columns.")
-        return np.flatnonzero(items)
-    by_name = {name: j for j, name in enumerate(names)} if any(isinstance(i, str) for i in items) else {}
-    found = []
-    for item in items:
-        if isinstance(item, str):
-            if item not in by_name:
-                raise unknown(f"column in {setting}", item, names)
-            found.append(by_name[item])
-        elif not isinstance(item, numbers.Integral):
-            raise InputError(f"{setting} takes column names, positions or a mask, not {item!r}.")
-        elif not -len(names) <= int(item) < len(names):
-            raise InputError(f"Position {item} in {setting} is outside X's {len(names)} columns.")
-        else:
-            found.append(int(item) % len(names))
-    return np.array(list(dict.fromkeys(found)), np.intp)

@@ -1,5 +1,8 @@
 """The target: classes or a quantity."""
 
+import math
+import numbers
+import warnings
 from typing import Any
 
 import attrs
@@ -7,9 +10,13 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from fsframe.base.errors import InputError
-from fsframe.table.containers import as_array, is_frame, is_sparse
+from fsframe.table.containers import as_array, batch_as_table, is_frame, is_series, is_sparse
 from fsframe.table.model import Column
 from fsframe.table.values import from_array, from_series
+
+# On simulated counts of 3 to 50 classes of random sizes, 2 takes at most 2% for scores (1.5: 5%), and finds at least
+# 96% of rounded normal scores with 200 rows and a standard deviation from 1.5 to 5 (2.5: 46%).
+_STANDARD_ERRORS = 2
 
 
 @attrs.frozen(eq=False)
@@ -22,8 +29,21 @@ class Target(Column):
     def task(self) -> str:
         return "classification" if self.categorical else "regression"
 
+    def for_models(self) -> np.ndarray:
+        """A label per row, as scikit-learn would be given it: whole numbers as they are, other classes numbered."""
+        if not self.categorical:
+            return self.values
+        codes = self.values.astype(np.intp)
+        if not self.classes or not all(map(_is_whole, self.classes)):
+            return codes
+        return np.array(self.classes, object).astype(np.int64)[codes]
+
     def take(self, rows: np.ndarray | None) -> "Target":
         return self if rows is None else attrs.evolve(self, values=self.values[rows])
+
+
+def _is_whole(label: Any) -> bool:
+    return isinstance(label, numbers.Real) and -(2.0**63) < float(label) < 2.0**63 and float(label).is_integer()
 
 
 def as_target(y: Any, n_rows: int, task: str = "auto") -> Target:
@@ -47,27 +67,75 @@ def as_target(y: Any, n_rows: int, task: str = "auto") -> Target:
     has_levels = column.categorical or dtype in (nw.Categorical, nw.Enum)
     if task == "regression" and column.categorical and not isinstance(labels[0], bool | np.bool_):
         raise InputError('task="regression" needs a numeric y, but y holds text or categories.')
-    if task == "regression" or (task == "auto" and not has_levels and not _looks_like_classes(values, distinct)):
+    if task == "regression" or (task == "auto" and not has_levels and not _looks_like_classes(values, codes)):
         return Target(values, False)
     if distinct == n_rows:
         raise InputError(f"Each of y's {n_rows} rows is a class of its own. Is y an identifier or a quantity?")
     example = np.empty(distinct, np.intp)
     example[codes] = np.arange(n_rows)
-    chosen = labels[example]
-    classes = chosen.tolist() if isinstance(chosen, np.ndarray) else chosen.to_list()
+    classes = labels[example].tolist() if isinstance(labels, np.ndarray) else _at(labels, example)
     return Target(codes.astype(np.float64), True, tuple(classes))
 
 
-def _looks_like_classes(values: np.ndarray, distinct: int) -> bool:
+def _at(series: Any, rows: np.ndarray) -> list[Any]:
+    if series.implementation.is_pyarrow():  # which cannot take rows from a string_view
+        return [series.to_native()[row].as_py() for row in rows.tolist()]
+    return series[rows].to_list()
+
+
+def _looks_like_classes(values: np.ndarray, codes: np.ndarray) -> bool:
+    distinct = int(codes.max()) + 1
     few = distinct <= 20 or (distinct <= 100 and len(values) >= 10 * distinct)
-    return few and len(values) >= 2 * distinct and bool((values == np.floor(values)).all())
+    if not (few and len(values) >= 2 * distinct and (values == np.floor(values)).all()):
+        return False
+    return not rises_and_falls(np.bincount(codes))
+
+
+def rises_and_falls(counts: np.ndarray) -> bool:
+    """Whether the counts of rising values make one smooth hill, as a score's do and classes' seldom do.
+
+    Square roots of counts have a standard error of 1/2. On both sides of the top they must fall clearly, and to
+    half its height, which classes of equal size, or numbered by size, do not. And neighbours must be more alike
+    than in an arbitrary order, where von Neumann's ratio has a mean of 2 and the variance below.
+    """
+    heights, n, top = np.sqrt(counts), len(counts), counts.argmax()
+    foot = max(heights[: top + 1].min(), heights[top:].min())
+    if heights[top] - foot < max(foot, _STANDARD_ERRORS * np.sqrt(1 / 2)):
+        return False
+    ratio = (np.diff(heights) ** 2).sum() / (n * heights.var())
+    return bool(ratio < 2 - _STANDARD_ERRORS * np.sqrt(4 * (n - 2) / (n**2 - 1)))
+
+
+def as_groups(groups: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's group as a number from 0, with gaps as one more group, and its label as the user gave it."""
+    shape = groups.shape if is_frame(groups) else np.shape(groups)
+    if shape not in ((n_rows,), (n_rows, 1)):
+        raise InputError(f"groups needs one label for each of the {n_rows} rows, but has {math.prod(shape)}.")
+    labels, column = one_column(groups)
+    if not isinstance(labels, np.ndarray):  # pyarrow's own conversion would give a gap a real label
+        labels = np.array(labels.to_list()) if labels.implementation.is_pyarrow() else labels.to_numpy()
+    return column.codes(), labels
+
+
+def warn_if_reordered(X: Any, **vectors: Any) -> None:
+    """Rows are matched by position, which is not what a pandas user expects of an index in another order."""
+    for name, vector in vectors.items():
+        if hasattr(vector, "iat") and hasattr(X, "iat") and len(X) == len(vector):
+            ours, theirs = X.index, vector.index
+            are_alike = ours.nlevels == theirs.nlevels and not ours.equals(theirs)
+            if are_alike and ours.isin(theirs).all() and theirs.isin(ours).all():
+                warnings.warn(
+                    f"{name} has X's index in another order, but rows are matched by position. "
+                    f"To match them by the index, pass {name}.loc[X.index].",
+                    stacklevel=4,
+                )
 
 
 def one_column(y: Any) -> tuple[Any, Column]:
     if y is None:
         raise InputError("Selection requires y to be passed, but the target y is None.")
     if is_frame(y) and y.shape[1] == 1:
-        frame = nw.from_native(y, eager_only=True)
+        frame = nw.from_native(batch_as_table(y), eager_only=True)
         y = frame.get_column(frame.columns[0]).to_native()
     elif type(y).__module__.startswith("pyarrow") and hasattr(y, "is_null") and not hasattr(y, "chunks"):
         import pyarrow
@@ -77,10 +145,10 @@ def one_column(y: Any) -> tuple[Any, Column]:
         import pandas
 
         y = pandas.Series(y)
-    if nw.dependencies.is_into_series(y):
+    if is_series(y):
         series = nw.from_native(y, series_only=True)
-        return series, from_series(series)
+        return series, from_series(series, are_codes=True)
     array = y.toarray() if is_sparse(y) and y.shape[-1] == 1 else as_array(y)
     if array.ndim != 1 and array.shape[1:] != (1,):
         raise InputError(f"y should be a 1d array, one label per row, but its shape is {np.shape(y)}.")
-    return array.ravel(), from_array(array.ravel())
+    return array.ravel(), from_array(array.ravel(), are_codes=True)

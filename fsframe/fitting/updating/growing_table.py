@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from fsframe.base.errors import InputError
-from fsframe.table import Table, as_table, take_rows
-from fsframe.table.containers import as_container, is_sparse
+from fsframe.table import Table, take_rows
+from fsframe.table.containers import as_container, batch_as_table, is_sparse, unmarked_table
 from fsframe.table.model import EXACT_LIMIT, as_floats
 
 _SPARE = 1.25  # room to grow, so that a small batch does not copy the whole table
@@ -58,16 +58,15 @@ class GrowingTable:
     keeps_codes: bool = False
 
     @classmethod
-    def of(cls, X: Any) -> "GrowingTable":
-        table = _read(X := as_container(X))
+    def of(cls, X: Any, categorical: Any = None) -> "GrowingTable":
+        table = _read(X := batch_as_table(as_container(X)), categorical)
         if table.sparse:
             return cls(table, (_own_copy(X),), None, np.empty(0, np.intp), None)
         rows = [_first_rows_of_levels(table, np.flatnonzero(table.categorical))]
         is_plain = isinstance(X, np.ndarray) and X.dtype == table.values.dtype
-        if not is_plain:  # dates and huge keys count from their least
-            rows += [
-                np.nan_to_num(c, nan=np.inf).argmin(axis=1) for _, c in table.chunks(np.flatnonzero(~table.categorical))
-            ]
+        for _, c in () if is_plain else table.chunks(np.flatnonzero(~table.categorical)):
+            # Dates and huge keys count from their least, and a fraction is what makes text a measurement.
+            rows += [np.nan_to_num(c, nan=np.inf).argmin(axis=1), (c > np.floor(c)).argmax(axis=1)]
         example_rows, room = np.unique(np.concatenate(rows)), _room(table.values, table.n_rows)
         table = attrs.evolve(table, values=room[: table.n_rows])
         return cls(table, () if is_plain else (_own_copy(X),), take_rows(X, example_rows), example_rows, room)
@@ -75,19 +74,21 @@ class GrowingTable:
     def raw_batches(self) -> list[Any]:
         return list(self.batches or [self.table.values])
 
-    def appended(self, X: Any) -> "GrowingTable":
-        X = as_container(X)
-        return self._extended(X) or GrowingTable.of(stacked([*self.raw_batches(), X]))
+    def appended(self, X: Any, categorical: Any = None) -> "GrowingTable":
+        X = batch_as_table(as_container(X))
+        return self._extended(X, categorical) or GrowingTable.of(stacked([*self.raw_batches(), X]), categorical)
 
-    def _extended(self, X: Any) -> "GrowingTable | None":
+    def _extended(self, X: Any, categorical: Any) -> "GrowingTable | None":
         """None where the batch changes how the earlier rows read, as text in a numeric column does."""
         if self.room is None:
             return None
         old = self.table
         is_plain = not self.batches and isinstance(X, np.ndarray) and X.dtype == old.values.dtype and len(X) > 0
         raw, shown = (X, 0) if is_plain else (stacked([self.examples, X]), len(self.example_rows))
-        read, end = _read(raw), old.n_rows + X.shape[0]
+        read, end = _read(raw, categorical), old.n_rows + X.shape[0]
         if read.values.dtype != old.values.dtype or (read.categorical != old.categorical).any():
+            return None
+        if not is_plain and (read.values >= EXACT_LIMIT).any():  # how such keys are kept apart depends on all rows
             return None
         before, after = old.values[self.example_rows[:shown]], read.values[:shown]
         moved = np.any((before != after) & ~(np.isnan(before) & np.isnan(after)), axis=0)
@@ -116,9 +117,9 @@ class GrowingTable:
         )
 
 
-def _read(X: Any) -> Table:
+def _read(X: Any, categorical: Any) -> Table:
     """Huge whole numbers become floats here, so that any rows of a column read as they do in the whole."""
-    table = as_table(X)
+    table = unmarked_table(X, categorical)
     values = table.values
     if values.dtype.kind in "iu" and max(int(values.max()), -int(values.min())) >= EXACT_LIMIT:
         return attrs.evolve(table, values=as_floats(values.T).T)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from fsframe.base.errors import InputError
 from fsframe.table import Target, as_target
-from fsframe.table.target import one_column
+from fsframe.table.target import one_column, rises_and_falls
 
 
 @attrs.frozen(eq=False)
@@ -29,7 +29,8 @@ class Labels:
             codes = one_column(joined([self.examples, batch]))[1].codes()
             if codes.max() < known:
                 values = np.concatenate([self.target.values, codes[known:]])
-                return attrs.evolve(self, batches=batches, target=attrs.evolve(self.target, values=values))
+                if task != "auto" or not rises_and_falls(np.bincount(values.astype(np.intp))):
+                    return attrs.evolve(self, batches=batches, target=attrs.evolve(self.target, values=values))
         whole = joined(batches)
         target = as_target(whole, len(whole), task)
         examples = whole.iloc[np.unique(target.values, return_index=True)[1]] if target.categorical else None

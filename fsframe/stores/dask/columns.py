@@ -1,17 +1,23 @@
 """Reads whole columns out of a Dask array or frame, however it is chunked."""
 
 import functools
+import re
 from collections.abc import Sequence
 from typing import Any
 
 import dask
 import numpy as np
 import pandas as pd
+from dask.utils import key_split
 
 from fsframe.base.errors import InputError
 from fsframe.stores.dask.tasks import Handle
-from fsframe.table import Table, as_table, positions
-from fsframe.table.containers import check_names, check_shape, is_dask_array, is_frame, with_known_chunks
+from fsframe.table import Table, as_table
+from fsframe.table.containers import check_shape, is_dask_array, is_frame, mask_of, with_known_chunks
+from fsframe.table.naming import check_names
+
+# By Dask's names for the steps. An array's own "shuffle-taker" and "rechunk" steps keep a fixed order.
+_FRAME_SHUFFLE = re.compile(r"(disk|task|simple|p2p)shuffle|hashjoinp2p")
 
 
 class Columns:
@@ -20,8 +26,8 @@ class Columns:
     names: Sequence[str]
 
     def __init__(self, X: Any, categorical: Any) -> None:
+        _check_row_order(X, "X")
         if is_frame(X):
-            _check_row_order(X, "X")
             self.names = check_names(X.columns)
             # len(X) would read all the columns of a partition, which might not fit in a worker.
             lengths = map(dask.delayed(len), X[list(X.columns[:1])].to_delayed())
@@ -33,8 +39,7 @@ class Columns:
             check_shape(shape)
             self.names = Table(np.empty((0, shape[1])), np.empty(0)).names
         self._X, self.n_rows = X, int(shape[0])
-        self._marked = np.zeros(len(self.names), bool)
-        self._marked[positions(categorical, self.names, "categorical")] = True
+        self._marked = mask_of(categorical, self.names)
 
     def block(self, start: int, stop: int, shares_chunks: bool = False) -> Handle:
         """These columns as a Table.
@@ -52,17 +57,20 @@ class Columns:
 
 def gather_vector(y: Any) -> Any:
     """A Dask target, in this process."""
+    _check_row_order(y, "y")
     if is_dask_array(y):
         return y.compute()
-    _check_row_order(y, "y")
     frame = y if is_frame(y) else y.to_frame()
     return _joined(dask.compute(*frame.to_delayed()))
 
 
-def _check_row_order(frame: Any, name: str) -> None:
-    """Columns are read apart, and a shuffle leaves their rows in another order each time."""
-    steps = frame.optimize(fuse=False).expr.walk()
-    if any(word in type(step).__name__ for step in steps for word in ("Shuffle", "P2P")):
+def _check_row_order(data: Any, name: str) -> None:
+    """Columns are read apart, and a frame's shuffle leaves their rows in another order each time."""
+    if is_dask_array(data):
+        steps = set(map(key_split, data.__dask_graph__()))
+    else:
+        steps = {type(step).__name__.lower() for step in data.optimize(fuse=False).expr.walk()}
+    if any(map(_FRAME_SHUFFLE.search, steps)):
         raise InputError(
             f"{name} comes from a shuffle (a merge, sort or set_index), so its rows have no fixed order. "
             "Write the frame to Parquet and read it back, or persist() it before taking X and y from it."

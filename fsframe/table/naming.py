@@ -1,0 +1,88 @@
+"""Columns' names, and the columns that a setting means by names, labels, positions or a mask."""
+
+import collections
+import numbers
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from fsframe.base.errors import InputError, listing, unknown
+
+
+class _NumberLabels(list[str]):
+    """The names of columns that are labelled with numbers. `places` maps those labels to their positions."""
+
+    places: dict[Any, int]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)  # a stored selector names none of our classes
+
+
+def check_names(labels: Sequence[Any]) -> list[str]:
+    """A frame's labels as text."""
+    names = list(map(str, labels))
+    if len(set(names)) < len(names):
+        repeated = [name for name, count in collections.Counter(names).items() if count > 1]
+        raise InputError(f"Column names must be unique. Duplicate names: {listing(repeated)}.")
+    if not any(issubclass(kind, numbers.Real) for kind in set(map(type, labels))):
+        return names
+    labelled = _NumberLabels(names)
+    labelled.places = {label: j for j, label in enumerate(labels)}
+    return labelled
+
+
+def positions(spec: Any, names: Sequence[str], setting: str) -> np.ndarray:
+    """The positions meant by names, labels, positions, a mask, "all" or None, in the order given."""
+    if spec is None:
+        return np.empty(0, np.intp)
+    if isinstance(spec, str) and spec == "all" and (setting == "categorical" or "all" not in names):
+        return np.arange(len(names))
+    is_one = not isinstance(spec, Iterable) or isinstance(spec, str) or _is_one_label(spec, names)
+    items = [spec] if is_one else list(spec)
+    if isinstance(spec, set | frozenset):
+        items.sort(key=str)
+    if items and all(isinstance(item, bool | np.bool_) for item in items):
+        if len(items) != len(names):
+            raise InputError(f"The mask in {setting} has {len(items)} entries, but X has {len(names)} columns.")
+        return np.flatnonzero(items)
+    are_numbers = all(isinstance(item, numbers.Integral) for item in items)
+    by_name = {} if are_numbers else {name: j for j, name in enumerate(names)}
+    found = []
+    for item in items:
+        if isinstance(item, numbers.Integral):
+            found.append(_position(int(item), names, setting))
+        elif _name(item) in by_name:
+            found.append(by_name[_name(item)])
+        elif isinstance(item, str | tuple):
+            raise unknown(f"column in {setting}", item, names)
+        else:
+            raise InputError(f"{setting} takes column names, positions or a mask, not {item!r}.")
+    return np.array(list(dict.fromkeys(found)), np.intp)
+
+
+def _name(label: Any) -> str:
+    """A MultiIndex label may hold NumPy's numbers, and is a list once it has been through a config."""
+    if isinstance(label, tuple | list):
+        return str(tuple(part.item() if isinstance(part, np.generic) else part for part in label))
+    return str(label)
+
+
+def _is_one_label(spec: Any, names: Sequence[str]) -> bool:
+    has_levels = len(names) > 0 and names[0].startswith("(")
+    return has_levels and isinstance(spec, tuple | list) and _name(spec) in names
+
+
+def _position(number: int, names: Sequence[str], setting: str) -> int:
+    labelled = names.places.get(number) if isinstance(names, _NumberLabels) else None
+    if not -len(names) <= number < len(names):
+        if labelled is None:
+            raise InputError(f"Position {number} in {setting} is outside X's {len(names)} columns.")
+        return labelled
+    position = number % len(names)
+    if labelled not in (None, position):
+        raise InputError(
+            f"{number} in {setting} is one column's label and another's position. Give the name as text: "
+            f"{names[labelled]!r} for the column with that label, or {names[position]!r} for the one at that position."
+        )
+    return position
