@@ -7,12 +7,10 @@ from typing import Any
 import attrs
 import numpy as np
 
-from fsframe.base.errors import InputError
 from fsframe.table import folds
-from fsframe.table.containers import as_table, is_frame
 from fsframe.table.folds import Fold
 from fsframe.table.model import Table
-from fsframe.table.target import Target
+from fsframe.table.target import Target, as_groups
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -36,12 +34,7 @@ class Rows:
         """From the user's arguments, checked."""
         if groups is None:
             return cls(target)
-        table = as_table(groups if is_frame(groups) else np.asarray(groups).reshape(-1, 1))
-        if table.values.shape != (len(target.values), 1):
-            raise InputError(
-                f"groups needs one label for each of the {len(target.values)} rows, but has {table.values.size}."
-            )
-        return cls(target, table.column(0).codes(), np.asarray(groups).ravel())
+        return cls(target, *as_groups(groups, len(target.values)))
 
     def __len__(self) -> int:
         return len(self.target.values)
