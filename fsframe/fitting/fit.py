@@ -20,10 +20,12 @@ from fsframe.stores.opening import in_memory, open_store
 from fsframe.stores.view import View
 from fsframe.table import Target, as_target, positions
 from fsframe.table.rows import Rows
+from fsframe.table.target import warn_if_reordered
 
 
 def select(X: Any, y: Any, settings: Settings, memory: Memory | None = None, **per_row: Any) -> Selection:
     """`per_row` are `fit`'s other arguments. `memory` fills as the search goes, so an interrupted one can go on."""
+    warn_if_reordered(X, y=y, **per_row)
     with open_view(X, y, settings, per_row) as view:
         if memory is None:
             return select_from(view, settings, Reuse())

@@ -14,6 +14,7 @@ from fsframe.fitting.updating.labels import Labels, as_series, joined
 from fsframe.information.reuse import Reuse
 from fsframe.table import as_table
 from fsframe.table.containers import is_dask
+from fsframe.table.target import warn_if_reordered
 
 
 class Stream:
@@ -42,7 +43,8 @@ class Stream:
         """The selection on all rows. A batch that is refused leaves the stream as it was."""
         if is_dask(X):
             raise InputError("partial_fit keeps all rows in this process, so it does not take Dask input. Use fit.")
-        grown = GrowingTable.of(X) if self._X is None else self._X.appended(X)
+        warn_if_reordered(X, y=y, **per_row)
+        grown = (GrowingTable.of if self._X is None else self._X.appended)(X, settings.categorical)
         if not grown.keeps_codes:
             self._hashes = None
         added = grown.table.n_rows - (self._X.table.n_rows if self._X else 0)
