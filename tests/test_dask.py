@@ -17,7 +17,7 @@ import scipy.sparse
 from click.testing import CliRunner
 
 from benchmarks.harness import table
-from fsframe import Selector, mutual_information
+from fsframe import Selector, compare, mutual_information
 from fsframe.base.errors import InputError
 from fsframe.cli import cli
 from fsframe.criteria.joint import Jmi
@@ -230,7 +230,43 @@ def test_a_killed_worker_changes_nothing(client, numeric):
     client.wait_for_workers(2, timeout=30)
 
 
+def test_a_comparison_survives_the_worker_that_holds_its_table(client, numeric, monkeypatch):
+    expected = compare(*numeric, ["ig", "jmi"], picks=2, n_jobs=1).scores
+    killed = []
+
+    def kill_the_holders(self, key, result):
+        holders = [worker for worker, keys in client.has_what().items() if keys] if not killed else []
+        for victim in holders:
+            killed.append(victim)
+            os.kill(client.run(os.getpid, workers=[victim])[victim], signal.SIGKILL)
+
+    monkeypatch.setattr("fsframe.study.workers._active_client", lambda: client)
+    monkeypatch.setattr("fsframe.study.archive.Archive.save", kill_the_holders)
+    pd.testing.assert_frame_equal(compare(*numeric, ["ig", "jmi"], picks=2).scores, expected)
+    assert killed
+    client.wait_for_workers(2, timeout=30)
+
+
 # The rest runs on Dask's local scheduler.
+
+
+@pytest.mark.parametrize("method", ["disk", "tasks", "p2p"])
+@pytest.mark.parametrize("step", [lambda f: f.merge(f, on="k"), lambda f: f.shuffle("k")], ids=["merge", "shuffle"])
+def test_an_array_from_a_shuffled_frame_is_refused(method, step):
+    frame = dd.from_pandas(pd.DataFrame({"k": np.arange(100.0), "x": np.arange(100.0) % 2}), 4)
+    with dask.config.set({"dataframe.shuffle.method": method}):
+        array = step(frame).values
+    with pytest.raises(InputError, match="X comes from a shuffle"):
+        Selector().fit(2 * array, np.arange(100) % 2)
+    with pytest.raises(InputError, match="y comes from a shuffle"):
+        Selector().fit(np.eye(100), array[:, 1])
+
+
+def test_an_array_in_a_fixed_other_order_is_taken(numeric):
+    X, y = numeric
+    order = np.random.default_rng(0).permutation(len(y))
+    found = Selector("histogram", n_features_to_select=1).fit(da.from_array(X, chunks=200)[order], y[order])
+    assert found.relevance_ == pytest.approx(Selector("histogram", n_features_to_select=1).fit(X, y).relevance_)
 
 
 @pytest.mark.parametrize(

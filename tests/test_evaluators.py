@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import attrs
 import numpy as np
@@ -8,16 +9,18 @@ import pytest
 from sklearn.datasets import load_wine
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import KFold, StratifiedKFold
+from sklearn.model_selection import KFold, StratifiedKFold, cross_val_score
 from sklearn.naive_bayes import CategoricalNB, GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
+from threadpoolctl import threadpool_info
 
-from fsframe import InputError
+from fsframe import InputError, Selector
 from fsframe.components.registry import build
 from fsframe.evaluators.base import Evaluator
+from fsframe.evaluators.native_threads import one_native_thread
 from fsframe.evaluators.split import Split
 from fsframe.table import as_table, as_target
 from tests.tables import view_of
@@ -203,3 +206,60 @@ def test_registering_imports_nothing_heavy():
         "print([name for name in ('sklearn', 'pandas', 'scipy.sparse', 'scipy.stats') if name in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize("labels", [(1, 2), (2, 1), (-1, 1), (1.0, 5.0)])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_numeric_labels_mean_what_they_do_in_scikit_learn(labels, weighted):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 2))
+    y = np.array(labels)[(X[:, 0] + rng.normal(size=300) > 1.2).astype(int)]
+    model, cv = LogisticRegression(class_weight={1: 6} if weighted else None), StratifiedKFold(3)
+    evaluator = build("evaluator", {"model": model, "scoring": "f1", "scale": "none"})
+    found = splits(X, y, cv)
+    expected = cross_val_score(model, X, y, cv=cv, scoring="f1")
+    assert [evaluator.score(split, [0, 1]) for split in found] == pytest.approx(expected)
+    assert set(found[0].y_train) == {0, 1}
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("columns", [[0], []])
+@pytest.mark.parametrize(("labels", "seen"), [((3, 7), {3, 7}), (("a", "b"), {0, 1}), ((0.5, 1.5), {0, 1})])
+def test_every_evaluator_predicts_in_the_scorers_labels(name, columns, labels, seen):
+    def scorer(model, X, y):
+        assert set(y) == set(model.classes_) == seen
+        return np.mean(model.predict(X) == y)
+
+    codes = np.arange(60) % 2
+    split = splits(codes[:, None] * 1.0, pd.Categorical(np.array(labels)[codes]))[0]
+    assert build("evaluator", {"name": name, "scoring": scorer}).score(split, columns) == (1 if columns else 0.5)
+
+
+def test_a_generator_of_folds_serves_every_fit():
+    X, y = load_wine(return_X_y=True)
+    folds = list(KFold(3, shuffle=True, random_state=0).split(X))
+
+    def selector(cv):
+        return Selector(
+            search={"name": "best_accuracy", "evaluator": {"name": "knn", "cv": cv}}, n_features_to_select=2
+        )
+
+    expected, generated = selector(folds).fit(X, y).trace_, selector(fold for fold in folds)
+    assert generated.fit(X, y).trace_ == generated.fit(X, y).trace_ == expected
+    assert selector(iter(folds)).fit(X, y).trace_ == expected
+
+
+def test_overlapping_fits_give_blas_its_threads_back():
+    def counts():
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    first, second, before = one_native_thread(), one_native_thread(), counts()
+    if before == {1}:
+        pytest.skip("BLAS has only one thread here")
+    first.__enter__()
+    with ThreadPoolExecutor(1) as other:
+        other.submit(second.__enter__).result()
+        first.__exit__(None, None, None)
+        assert other.submit(counts).result() == {1}
+        other.submit(second.__exit__, None, None, None).result()
+        assert counts() == other.submit(counts).result() == before

@@ -1,5 +1,6 @@
 import signal
 import threading
+from concurrent.futures import Future
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from fsframe import Column
 from fsframe.compiled.interrupt import stop_flag, watching
 from fsframe.components import registry
-from fsframe.stores.local import LocalStore
+from fsframe.stores.local import LocalStore, awaited
 from fsframe.table import as_table
 
 
@@ -37,3 +38,20 @@ def test_the_quadratic_kernels_heed_the_flag(name):
     with watching(np.ones(1, bool)), np.errstate(all="ignore"):
         stopped = probe.information(block, which)
     assert stopped != probe.information(block, which)
+
+
+def test_no_wait_for_a_thread_is_without_a_time_limit(monkeypatch):
+    """On Windows, Ctrl-C could not end it."""
+    limits, wait = [], threading.Condition.wait
+
+    def recorded(self, timeout=None):
+        limits.append(timeout)
+        return wait(self, timeout)
+
+    future = Future()
+    threading.Timer(0.3, future.set_exception, [TimeoutError("its own")]).start()
+    monkeypatch.setattr(threading.Condition, "wait", recorded)
+    with pytest.raises(TimeoutError, match="its own"):
+        awaited(future)
+    assert limits
+    assert None not in limits

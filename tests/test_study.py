@@ -247,3 +247,26 @@ def test_mistakes_are_refused_before_any_work(arguments, message, wine, calls):
     with pytest.raises(InputError, match=message):
         run(*wine, **arguments)
     assert not calls
+
+
+def test_a_weighted_class_may_be_absent_from_a_fold(wine):
+    X, y = wine[0][:, :4], np.append(wine[1][:-1] + 1, 9)
+    model = LogisticRegression(class_weight={9: 5}, max_iter=2000)
+    methods = [Selector(class_weight={9: 5}), Selector(class_weight={"9": 5}), SelectFromModel(model)]
+    scores = run(X, y, methods, evaluators=model).scores
+    assert (scores["split"].nunique(), scores["method"].nunique(), scores["score"].isna().sum()) == (3, 3, 0)
+    with pytest.raises(InputError, match="Unknown class in class_weight 8"):
+        run(X, y, [Selector(class_weight={8: 5})])
+
+
+def test_a_generator_of_folds_equals_their_list(wine):
+    cv = StratifiedKFold(3)
+    pd.testing.assert_frame_equal(run(*wine, ["ig"], cv=cv.split(*wine)).scores, run(*wine, ["ig"], cv=cv).scores)
+
+
+def test_labels_and_indexes_are_checked_as_in_a_fit(mixed):
+    X, y = mixed
+    with pytest.raises(InputError, match="label and another's position"):
+        run(X.set_axis(range(1, 7), axis=1), y, [Selector(exclude=[1])])
+    with pytest.warns(UserWarning, match="index in another order"):
+        run(X, y[::-1], ["ig"])

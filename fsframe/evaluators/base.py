@@ -1,6 +1,7 @@
 """What an evaluator is."""
 
-from collections.abc import Callable, Sequence
+import weakref
+from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import Annotated, Any, ClassVar, Literal
 
 import attrs
@@ -10,9 +11,21 @@ from fsframe.base.errors import InputError, unknown
 from fsframe.components.component import Component
 from fsframe.components.validation import Range
 from fsframe.evaluators.split import Split
+from fsframe.evaluators.weights import weighing_present
 from fsframe.table.folds import check_cv
 
 RowCap = Annotated[int, Range(10)] | None
+
+_drawn: weakref.WeakKeyDictionary[Any, list[Any]] = weakref.WeakKeyDictionary()
+
+
+def listed_folds(cv: Any) -> Any:
+    """A generator of folds as a list. It runs only once, while settings are built anew for every fit."""
+    if not isinstance(cv, Generator):
+        return list(cv) if isinstance(cv, Iterator) else cv
+    if cv not in _drawn:
+        _drawn[cv] = list(cv)
+    return _drawn[cv]
 
 
 @attrs.frozen(kw_only=True)
@@ -21,7 +34,7 @@ class Evaluator(Component):
 
     kind: ClassVar[str] = "evaluator"
 
-    cv: Any = 5
+    cv: Any = attrs.field(default=5, converter=listed_folds)
     scoring: str | Callable[..., float] | None = None
     scale: Literal["std", "minmax", "none"] = "std"
     max_rows: RowCap = None
@@ -41,8 +54,12 @@ class Evaluator(Component):
 
     def fit(self, split: Split, columns: Sequence[int]) -> tuple[Any, np.ndarray]:
         """A model fitted on the training rows, and the inputs that it takes for the test rows."""
+        return self._fitted(self.model(split.target.task), split, columns)
+
+    def _fitted(self, model: Any, split: Split, columns: Sequence[int]) -> tuple[Any, np.ndarray]:
         train, test = split.matrices(columns, self.scale)
-        return repeatable(self.model(split.target.task), split.seed).fit(train, split.y_train), test
+        model = weighing_present(repeatable(model, split.seed), split.labels, split.labels_train)
+        return model.fit(train, split.labels_train), test
 
     def score(self, split: Split, columns: Sequence[int]) -> float:
         """The score on the test rows, larger being better. NaN where these rows leave it undefined."""
@@ -54,7 +71,7 @@ class Evaluator(Component):
             if not len(columns) or split.y_train.min() == split.y_train.max():  # most models refuse these
                 guess = DummyClassifier() if split.target.categorical else DummyRegressor()
                 blank = np.zeros((len(split.target.values), 1))
-                model, test = guess.fit(blank[split.train], split.y_train), blank[split.test]
+                model, test = guess.fit(blank[split.train], split.labels_train), blank[split.test]
             else:
                 model, test = self.fit(split, columns)
             return self._measure(model, test, split)
@@ -63,9 +80,9 @@ class Evaluator(Component):
         from sklearn.metrics import get_scorer
 
         if split.target.categorical and self.scoring in (None, "accuracy"):
-            return float(np.mean(model.predict(test) == split.y_test))  # a scorer costs more than a small fit
+            return float(np.mean(model.predict(test) == split.labels_test))  # a scorer costs more than a small fit
         try:
-            return float(get_scorer(self.scoring or "r2")(model, test, split.y_test))
+            return float(get_scorer(self.scoring or "r2")(model, test, split.labels_test))
         except (ValueError, AttributeError) as error:
             sides = (split.y_train, split.y_test)
             if split.target.categorical and min(len(np.unique(y)) for y in sides) < len(split.target.classes):

@@ -28,7 +28,7 @@ class Posterior(ClassifierMixin, BaseEstimator):
 
 
 def fit(split: Split, columns: Sequence[int]) -> tuple[Posterior, np.ndarray]:
-    model = split.once("posterior", lambda: Posterior().fit(None, split.y_train))
+    model = split.once("posterior", lambda: Posterior().fit(None, split.labels_train))
 
     def evidence(position: int) -> np.ndarray:
         return split.once(("bayes", position), lambda: _evidence(split.column(position), model.labels_))

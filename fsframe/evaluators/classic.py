@@ -28,7 +28,7 @@ class Svm(Evaluator):
     def fit(self, split: Split, columns: Sequence[int]) -> tuple[Any, np.ndarray]:
         train, test = split.matrices(columns, self.scale)
         kernel = _rbf if len(train) <= _WHOLE_KERNEL_ROWS and self.scale != "none" else "rbf"
-        return self._machine(split.target.task, kernel).fit(train, split.y_train), test
+        return self._machine(split.target.task, kernel).fit(train, split.labels_train), test
 
     def _machine(self, task: str, kernel: Any) -> Any:
         from sklearn.compose import TransformedTargetRegressor
@@ -70,7 +70,7 @@ class Knn(Evaluator):
         train, test = split.matrices(columns, self.scale)
         model = self.model(split.target.task)
         model.n_neighbors = min(self.k, len(train))
-        return model.fit(train, split.y_train), test
+        return model.fit(train, split.labels_train), test
 
 
 @attrs.frozen(kw_only=True)

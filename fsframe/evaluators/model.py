@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from fsframe.base.errors import InputError
-from fsframe.evaluators.base import Evaluator, repeatable
+from fsframe.evaluators.base import Evaluator
 from fsframe.evaluators.split import Split
 
 
@@ -36,5 +36,4 @@ class ModelEvaluator(Evaluator):
     def fit(self, split: Split, columns: Sequence[int]) -> tuple[Any, np.ndarray]:
         from sklearn.base import clone
 
-        train, test = split.matrices(columns, self.scale)
-        return repeatable(clone(self.model, safe=False), split.seed).fit(train, split.y_train), test
+        return self._fitted(clone(self.model, safe=False), split, columns)

@@ -11,7 +11,10 @@ from fsframe.table.folds import thin
 
 
 class Split:
-    """Training and test rows. `y_train` and `y_test` hold class numbers from 0, or the quantity."""
+    """Training and test rows. `y_train` and `y_test` hold class numbers from 0, or the quantity.
+
+    Models and scorers get `labels_train` and `labels_test`, in which classes that are numbers are unchanged.
+    """
 
     def __init__(
         self,
@@ -24,6 +27,8 @@ class Split:
         self.source, self.target, self.train, self.test, self.seed = source, target, train, test, seed
         y = target.values.astype(np.intp) if target.categorical else target.values
         self.y_train, self.y_test = y[train], y[test]
+        self.labels = target.for_models()
+        self.labels_train, self.labels_test = self.labels[train], self.labels[test]
         self._rows = np.concatenate([train, test])
         self._kept: dict[Hashable, Any] = {}
 

@@ -9,15 +9,16 @@ import numpy as np
 from fsframe.base.digests import digest_of
 from fsframe.base.errors import InputError
 from fsframe.evaluators.base import Evaluator
-from fsframe.evaluators.native_threads import one_native_thread
+from fsframe.evaluators.native_threads import limit_this_thread, one_native_thread
 from fsframe.evaluators.split import Split
 from fsframe.search.walk import Walk
+from fsframe.stores.local import awaited
 from fsframe.table import Column
 
 
 class CrossValidation:
     def __init__(self, evaluator: Evaluator, walk: Walk, pool: ThreadPoolExecutor | None) -> None:
-        self._evaluator, self._walk, self._map = evaluator, walk, pool.map if pool else map
+        self._evaluator, self._walk, self._pool = evaluator, walk, pool
         self._columns: dict[int, Column] = {}
         reuse = walk.info.reuse
         earlier = None if reuse.results is None else reuse.results_of(f"scores of {digest_of(evaluator)}")
@@ -41,7 +42,10 @@ class CrossValidation:
             table = self._walk.table(new)
             self._columns.update({column: table.column(j) for j, column in enumerate(new)})
         jobs = [(split, subset) for subset in subsets for split in self._splits]
-        scores = np.array(list(self._map(lambda job: self._evaluator.score(*job), jobs)))
+        if self._pool:
+            scores = np.array(list(map(awaited, [self._pool.submit(self._evaluator.score, *job) for job in jobs])))
+        else:
+            scores = np.array([self._evaluator.score(*job) for job in jobs])
         return [self._summary(row[np.isfinite(row)]) for row in scores.reshape(len(subsets), len(self._splits))]
 
     def _summary(self, scores: np.ndarray) -> tuple[float, float]:
@@ -57,7 +61,7 @@ class CrossValidation:
 def cross_validation(evaluator: Evaluator, walk: Walk) -> Iterator[CrossValidation]:
     with one_native_thread(), contextlib.ExitStack() as stack:
         pool = None
-        if walk.threads > 1:  # OpenMP's limit belongs to a thread, so each worker sets its own
-            pool = ThreadPoolExecutor(walk.threads, initializer=one_native_thread)
+        if walk.threads > 1:
+            pool = ThreadPoolExecutor(walk.threads, initializer=limit_this_thread)
             stack.callback(pool.shutdown, cancel_futures=True)
         yield CrossValidation(evaluator, walk, pool)

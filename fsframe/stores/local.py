@@ -1,8 +1,9 @@
 """A table in this process, worked on by a pool of threads."""
 
+import contextlib
 import itertools
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,14 @@ from fsframe.stores.threads import thread_count
 from fsframe.table import Column, Table
 
 _LONG_SECONDS = 0.1
+
+
+def awaited(future: Future[Any]) -> Any:
+    """The future's result. On Windows, Ctrl-C cannot end a wait that has no time limit."""
+    while not future.done():
+        with contextlib.suppress(TimeoutError):
+            future.exception(_LONG_SECONDS)
+    return future.result()
 
 
 class LocalStore(Store):
@@ -57,7 +66,7 @@ class LocalStore(Store):
                 drain()
             for other in others:
                 if only_waits or not other.cancel():
-                    other.result()
+                    awaited(other)
         finally:
             waiting.clear()
             unwanted[0] = True

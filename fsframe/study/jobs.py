@@ -17,6 +17,7 @@ from fsframe.evaluators.base import Evaluator, repeatable
 from fsframe.evaluators.encoding import filled, scaled
 from fsframe.evaluators.native_threads import one_native_thread
 from fsframe.evaluators.split import Split
+from fsframe.evaluators.weights import weighing_present, without_classes
 from fsframe.fitting.fit import select
 from fsframe.fitting.settings import Settings
 from fsframe.study.methods import Method
@@ -50,8 +51,9 @@ def rank(problem: Problem, split: int | None, method: Method, seed: int | None) 
     try:
         with one_native_thread():
             if isinstance(method.how, Settings):
-                return _our_ranking(table, target, groups, _asked(method.how, problem))
-            return _their_ranking(table, target, method.how, seed)
+                return _our_ranking(table, target, groups, _asked(method.how, problem, target))
+            rows = slice(None) if split is None else problem.folds[split][0]
+            return _their_ranking(table, problem.target, rows, method.how, seed)
     except ValueError as error:
         raise InputError(f"{method.label} failed on {problem.name}: {error}") from error
 
@@ -68,9 +70,11 @@ def score(
         return [[e.score(rows, each) for each in subsets] for e, subsets in wanted]
 
 
-def _asked(settings: Settings, problem: Problem) -> Settings:
+def _asked(settings: Settings, problem: Problem, training: Target) -> Settings:
     """One thread, since splits run side by side, and a ranking long enough for every count."""
     changes: dict[str, Any] = {"n_jobs": 1, "verbose": False, "warm_start": False}
+    absent = [label for label in problem.target.classes if label not in training.classes]
+    changes["class_weight"] = without_classes(settings.class_weight, absent)
     if problem.counts and settings.search.nested and settings.n_features_to_select == "auto":
         forced, barred = (len(positions(getattr(settings, s), problem.table.names, s)) for s in ("include", "exclude"))
         changes["n_features_to_select"] = max(min(problem.counts[-1], problem.table.n_columns - barred), forced, 1)
@@ -99,15 +103,16 @@ def _warm_up(table: Table, target: Target, settings: Settings) -> None:
         select(table.take_rows(rows).take(slice(20)), target.take(rows), brief)
 
 
-def _their_ranking(table: Table, target: Target, selector: Any, seed: int | None) -> Picks:
+def _their_ranking(table: Table, target: Target, rows: np.ndarray | slice, selector: Any, seed: int | None) -> Picks:
     from sklearn.base import clone
 
     X = table.values
     if not (table.sparse and np.isfinite(X.data).all()):
         X = np.column_stack([_numbers(table.column(j)) for j in range(table.n_columns)])
-    selector = repeatable(clone(selector, safe=False), seed)
+    labels = target.for_models()
+    selector = weighing_present(repeatable(clone(selector, safe=False), seed), labels, labels[rows])
     start = time.perf_counter()
-    selector.fit(X, target.values.astype(np.intp) if target.categorical else target.values)
+    selector.fit(X, labels[rows])
     seconds = time.perf_counter() - start
     support = np.asarray(selector.get_support(), bool)
     kept, merit = int(support.sum()), _merit(selector, support)

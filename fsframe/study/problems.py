@@ -8,11 +8,13 @@ import numpy as np
 
 from fsframe.base.errors import InputError, unknown
 from fsframe.components.validation import Range, check_fields, check_value
+from fsframe.evaluators.base import listed_folds
 from fsframe.stores.local import LocalStore
 from fsframe.stores.view import View
 from fsframe.table import Table, Target, as_table, as_target
 from fsframe.table.folds import Fold, check_cv
 from fsframe.table.rows import Rows
+from fsframe.table.target import warn_if_reordered
 
 Count = Annotated[int, Range(1)]
 
@@ -52,7 +54,7 @@ class Design:
     """How every table is split and scored. `picks` and `categorical` may be mappings by table name."""
 
     picks: Any
-    cv: Any
+    cv: Any = attrs.field(converter=listed_folds)
     repeats: Count
     categorical: Any
     task: Literal["auto", "classification", "regression"]
@@ -84,6 +86,7 @@ class Design:
         marked = self.categorical.get(name) if isinstance(self.categorical, Mapping) else self.categorical
         table = as_table(X, marked)
         target = as_target(y, table.n_rows, self.task)
+        warn_if_reordered(X, y=y, groups=groups)
         rows = View(LocalStore(table, 1), Rows.of(target, groups)).ordered_rows
         folds = rows.folds(self.cv, self.random_state, self.repeats)
         return Problem(name, table, target, rows.groups, folds, self._counts(name, table.n_columns))

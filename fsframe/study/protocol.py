@@ -38,6 +38,8 @@ class Protocol:
             for key in part.keys() - {"tables", *_ARGUMENTS}:
                 raise unknown(f"setting in {path}", key, ["title", "target", "parts", "tables", *_ARGUMENTS])
             check_value(f"tables in {path}", part.get("tables"), list)
+            for table in part["tables"]:
+                check_value(f"A table's name in {path}", table, str)
         return cls(title, target, parts)
 
     def narrowed(self, parts: Sequence[str], tables: Sequence[str]) -> "Protocol":

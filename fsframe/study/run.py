@@ -9,6 +9,7 @@ import attrs
 
 from fsframe.base.errors import InputError
 from fsframe.base.progress import progress_bar
+from fsframe.fitting.config import COLUMN_SETTINGS
 from fsframe.fitting.settings import Settings
 from fsframe.stores.threads import thread_count
 from fsframe.study import jobs
@@ -19,6 +20,7 @@ from fsframe.study.outcome import Outcome
 from fsframe.study.problems import Design, Problem
 from fsframe.study.results import tabulate
 from fsframe.study.workers import Job, Workers
+from fsframe.table import positions
 
 
 def compare(
@@ -98,6 +100,8 @@ class _Study:
                 )
             try:
                 settings.check_needs(task)
+                for name in COLUMN_SETTINGS:  # here, since a worker process gets names but no labels
+                    positions(getattr(settings, name), problem.table.names, name)
             except InputError as error:
                 raise InputError(f"{problem.name}: {error}") from None
 

@@ -2,6 +2,7 @@
 
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -42,6 +43,10 @@ def _numbered(position: int, function: Callable[..., Any], *arguments: Any) -> t
     return position, function(*arguments)
 
 
+def _itself(problem: Problem) -> Problem:
+    return problem
+
+
 def _active_client() -> Any:
     try:
         return sys.modules["distributed"].default_client()
@@ -52,8 +57,10 @@ def _active_client() -> Any:
 def _on_cluster(client: Any, function: Callable[..., Any], jobs: Sequence[Job]) -> Iterator[tuple[int, Any]]:
     from distributed import as_completed
 
-    problems = list(dict.fromkeys(job[0] for job in jobs))
-    shared = dict(zip(problems, client.scatter(problems, hash=False), strict=True))
+    # As tasks, which the scheduler can run again. Scattered data would die with its worker.
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        shared = {each: client.submit(_itself, each, pure=False) for each in dict.fromkeys(job[0] for job in jobs)}
     futures = [
         client.submit(_numbered, position, function, shared[problem], *rest, pure=False)
         for position, (problem, *rest) in enumerate(jobs)
