@@ -121,3 +121,26 @@ def test_a_path_reaches_a_component_within_a_component():
     settings = assigned("search=best_accuracy", "search.evaluator.cv=3", "search.patience=2")
     assert (settings.search.evaluator.cv, settings.search.patience) == (3, 2)
     assert config.load(config.dump(settings)).search == settings.search
+
+
+@pytest.mark.parametrize("name", ["None", "NONE", "none", "Inf", "-inf"])
+@pytest.mark.parametrize("setting", config.COLUMN_SETTINGS)
+def test_a_column_named_like_a_spelled_value_survives(setting, name):
+    assert getattr(config.load(config.dump(Settings(**{setting: name}))), setting) == [name]
+
+
+def test_infinite_bin_edges_survive_json():
+    settings = Settings({"name": "histogram", "bins": [-math.inf, 0, np.float32("inf")]})
+    stored = json.dumps(config.dump(settings), allow_nan=False)
+    assert config.load(json.loads(stored)).estimator.bins == (-math.inf, 0, math.inf)
+
+
+@pytest.mark.parametrize("depth", [40, 400, 100_000])
+@pytest.mark.parametrize(("name", "form"), [("c.json", '{"include": %s}'), ("c.toml", "include = %s")])
+def test_deep_nesting_is_refused(tmp_path, name, form, depth):
+    nested = "[" * depth + "]" * depth
+    (tmp_path / name).write_text(form % nested)
+    with pytest.raises(InputError, match="nested more than"):
+        config.load(tmp_path / name)
+    with pytest.raises(InputError, match="nested more than"):
+        config.parse_assignment(f"include={nested}")

@@ -1,5 +1,6 @@
 """Plugins: the installed examples, broken ones, and classes registered in a script."""
 
+import importlib
 import json
 import pickle
 import re
@@ -47,7 +48,7 @@ def python(tmp_path_factory):
     """Runs Python with the example plugins installed."""
     folder = tmp_path_factory.mktemp("plugins")
     site = install(folder / "site", *(source.parent for source in SOURCES))
-    return lambda *arguments: output(sys.executable, *arguments, cwd=folder, path=[site])
+    return lambda *arguments: output(sys.executable, *arguments, cwd=folder, path=[site, ROOT])
 
 
 @pytest.fixture
@@ -267,3 +268,28 @@ picks("jmi", {"criterion": ["ig", "in_the_grid"]})
 """
     (tmp_path / "script.py").write_text(code)
     assert output(sys.executable, "script.py", cwd=tmp_path).splitlines() == ["1 3", "5 2", "5 7"]
+
+
+BUILDS_AT_IMPORT = LAST + "\nDEFAULT = fsframe.builder('estimator')('knn')\n" + HOOK
+
+
+@pytest.mark.parametrize("first", ["eager", "application", "fsframe"])
+def test_a_plugin_may_build_a_component_while_it_is_imported(offer, tmp_path, mixed, first):
+    offer("eager", BUILDS_AT_IMPORT)
+    (tmp_path / "eager" / "application.py").write_text("import eager, fsframe\nfsframe.builder('criterion')('last')")
+    importlib.import_module(first)
+    assert first_pick(mixed, criterion="last") == "gappy"
+    assert registry.registry().failures == {}
+    assert [entry.component.name for entry in registry.registry().entries].count("last") == 1
+    sys.modules.pop("application", None)
+
+
+def test_malformed_entry_points_spoil_only_their_own_package(offer, tmp_path):
+    for name, text in [("unrelated", "[console_scripts]\nno equals sign\n"), ("spoilt", "[fsframe]\nneither\n")]:
+        offer(name, "")
+        (tmp_path / name / f"{name}-1.dist-info" / "entry_points.txt").write_text(text)
+    offer("good", LAST + HOOK)
+    assert list(registry.registry().failures) == ["spoilt (entry_points.txt)"]
+    command = [sys.executable, "-m", "fsframe", "select", "t.csv", "-t", "y", "-k", "1", "--criterion", "last"]
+    (tmp_path / "t.csv").write_text("a,b,y\n" + "1,2,0\n2,1,1\n3,1,1\n" * 5)
+    assert "1  b" in output(*command, cwd=tmp_path, path=[ROOT, tmp_path / "unrelated", tmp_path / "good"])

@@ -1,16 +1,39 @@
 """How kernels are compiled: without the GIL, cached on disk, and without reference counts."""
 
+import contextlib
 import functools
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from numba.core import entrypoints
+from numba.core.caching import FunctionCache
 from numba.core.decorators import njit
 
 # Kernels never allocate, so numba's runtime and its atomic reference counts can stay out of their loops.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _compile: Any = functools.partial(njit, **_OPTIONS)
+
+# numba looks for extensions once, and raises if any installed package has malformed entry points.
+with contextlib.suppress(Exception):
+    entrypoints.init_all()
+
+
+class _Cache(FunctionCache):
+    """A cache only saves time, so a file that is damaged or cannot be written is a miss and not an error."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # unpickling can raise anything
+            with contextlib.suppress(OSError):
+                self.flush()  # so that the new code can be saved
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with contextlib.suppress(Exception):
+            super().save_overload(sig, data)
 
 
 @functools.cache
@@ -23,10 +46,10 @@ def kernel(function: Callable[..., Any]) -> Any:
     """A compiled function that Python calls. Its helpers must lie in its own folder."""
     # numba's cache watches only the function's own file, so its name carries a digest of the others.
     function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename).parent)
-    try:
-        return _compile(function, cache=True)
-    except RuntimeError:  # no folder is writable, so compile in every process
-        return _compile(function)
+    compiled = _compile(function)
+    with contextlib.suppress(RuntimeError):  # no folder is writable, so compile in every process
+        compiled._cache = _Cache(function)
+    return compiled
 
 
 def helper(function: Callable[..., Any]) -> Any:

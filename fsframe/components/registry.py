@@ -4,6 +4,7 @@ import contextlib
 import importlib
 import importlib.metadata
 import inspect
+import sys
 import threading
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
@@ -39,12 +40,41 @@ class Registry:
         self.failures: dict[str, str] = {}
         for module in _BUILT_IN:
             self.entries += _offered(importlib.import_module(module), "fsframe")
-        for point in importlib.metadata.entry_points(group="fsframe"):
-            provider = point.dist.name if point.dist else point.name
+        self._waiting: list[tuple[Any, list[Any]]] = [(point, []) for point in self._entry_points()]
+
+    def _entry_points(self) -> list[Any]:
+        """Package by package, since one malformed file makes `entry_points()` raise for all of them."""
+        points: dict[str, Any] = {}
+        for package in importlib.metadata.distributions():
+            text = ""
             try:
-                self.entries += _offered(point.load(), provider)
+                if "[fsframe]" in (text := package.read_text("entry_points.txt") or ""):
+                    points.setdefault(package.name, package.entry_points.select(group="fsframe"))
+            except Exception as error:
+                if text:
+                    self.failures[f"{package.name} (entry_points.txt)"] = f"{type(error).__name__}: {error}"
+        return [point for each in points.values() for point in each]
+
+    def load_plugins(self) -> None:
+        """A plugin that uses the registry while it is imported is only half there, so it is tried again later."""
+        while (point := self._next_ready()) is not None:
+            provider = point.dist.name if point.dist else point.name
+            who = f"{provider} ({point.value})"
+            try:
+                offered = _offered(point.load(), provider)  # first, since loading may itself add entries
+                self.entries += offered
+                self.failures.pop(who, None)
             except (Exception, SystemExit) as error:
-                self.failures[f"{provider} ({point.value})"] = f"{type(error).__name__}: {error}"
+                self.failures[who] = f"{type(error).__name__}: {error}"
+                if unfinished := list(filter(_is_being_imported, list(sys.modules.values()))):
+                    self._waiting.append((point, unfinished))
+
+    def _next_ready(self) -> Any:
+        """A plugin not yet tried, or one that failed during an import that has since ended."""
+        for place, (_, unfinished) in enumerate(self._waiting):
+            if not unfinished or not all(map(_is_being_imported, unfinished)):
+                return self._waiting.pop(place)[0]
+        return None
 
     def find(self, kind: str, name: object) -> type[Component]:
         of_kind = [entry for entry in self.entries if entry.component.kind == kind]
@@ -66,6 +96,11 @@ class Registry:
             raise _clash([*staying, new])
         if not staying:
             self.entries = [*(entry for entry in self.entries if entry not in rivals), new]
+
+
+def _is_being_imported(module: Any) -> bool:
+    spec = inspect.getattr_static(module, "__spec__", None)  # a plain getattr would load a lazy module
+    return getattr(spec, "_initializing", False) is True
 
 
 def _clash(entries: list[Entry]) -> InputError:
@@ -110,6 +145,7 @@ def registry() -> Registry:
     with _lock:
         if _registry is None:
             _registry = Registry()
+        _registry.load_plugins()
         return _registry
 
 

@@ -5,7 +5,8 @@ import json
 import math
 import os
 import tomllib
-from collections.abc import Mapping
+import typing
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,8 @@ from fsframe.fitting.settings import Settings
 COLUMN_SETTINGS = ("categorical", "include", "exclude")
 
 # TOML has no null and JSON no infinity.
-_SPELLED = {"none": None, "inf": math.inf}
+_SPELLED = {"none": None, "inf": math.inf, "-inf": -math.inf}
+_DEEPEST = 32  # far more than settings need, and far less than overflows the stack
 
 
 def load(source: str | os.PathLike[str] | Mapping[str, Any]) -> Settings:
@@ -39,7 +41,7 @@ def dump(settings: Settings) -> dict[str, Any]:
     """Every setting as data that JSON can hold, and that `load` turns back into the same settings."""
     data = {name: as_config(getattr(settings, name), name) for name in hints(Settings)}
     for name in COLUMN_SETTINGS:
-        if isinstance(data[name], str) and data[name] in _SPELLED:  # a column that is really called "none"
+        if isinstance(data[name], str) and data[name].lower() in _SPELLED:  # a column that is really called "none"
             data[name] = [data[name]]
     if isinstance(weights := data["class_weight"], dict) and not all(isinstance(k, str) for k in weights):
         data["class_weight"] = [list(pair) for pair in weights.items()]  # JSON would make text of the labels
@@ -54,11 +56,27 @@ def read(path: str | os.PathLike[str]) -> dict[str, Any]:
     is_json = Path(path).suffix.lower() == ".json" or content.lstrip().startswith(b"{")
     try:
         data = json.loads(content) if is_json else tomllib.loads(content.decode("utf-8-sig"))
+    except RecursionError:
+        raise _too_deep(path) from None
     except ValueError as error:
         raise InputError(f"{path} is not valid {'JSON' if is_json else 'TOML in UTF-8'}: {error}") from None
     if not isinstance(data, dict):
         raise InputError(f"{path} must hold an object of settings, not a {type(data).__name__}.")
+    return _shallow(data, path)
+
+
+def _shallow(data: Any, source: object) -> Any:
+    level = [data]
+    for _ in range(_DEEPEST):
+        nested = [each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list)]
+        level = [item for each in nested for item in each]
+    if level:
+        raise _too_deep(source)
     return data
+
+
+def _too_deep(source: object) -> InputError:
+    return InputError(f"{source} is nested more than {_DEEPEST} levels deep, which no setting is.")
 
 
 def parse_assignment(text: str) -> tuple[str, Any]:
@@ -67,7 +85,9 @@ def parse_assignment(text: str) -> tuple[str, Any]:
     if not (path and equals):
         raise InputError(f"Expected SETTING=VALUE, such as estimator.k=5, not {text!r}.")
     try:
-        return path, tomllib.loads(f"value = {_lower_flag(value)}")["value"]
+        return path, _shallow(tomllib.loads(f"value = {_lower_flag(value)}")["value"], path)
+    except RecursionError:
+        raise _too_deep(path) from None
     except tomllib.TOMLDecodeError:
         return path, value
 
@@ -96,8 +116,17 @@ def _typed(value: Any, hint: Any) -> Any:
     if isinstance(value, str) and _fits(meant := _SPELLED.get(value.lower(), value), hint):
         return meant
     if isinstance(value, list) and not _fits(value, hint) and _fits(tuple(value), hint):
-        return tuple(value)
+        value = tuple(value)
+    if isinstance(value, list | tuple) and _holds_floats(hint):
+        return type(value)(_typed(item, float) for item in value)
     return value
+
+
+def _holds_floats(hint: Any) -> bool:
+    arguments = typing.get_args(hint)
+    if typing.get_origin(hint) in (tuple, list, Sequence):
+        return float in arguments
+    return any(map(_holds_floats, arguments))
 
 
 def _fits(value: Any, hint: Any) -> bool:
@@ -116,4 +145,4 @@ def as_config(value: Any, path: str = "") -> Any:
 def _spelled_out(value: Any) -> Any:
     if isinstance(value, Component):
         return value.to_config()
-    return "inf" if isinstance(value, float) and value == math.inf else value
+    return str(float(value)) if isinstance(value, float) and math.isinf(value) else value

@@ -53,6 +53,9 @@ def checked(data: Mapping[str, Any]) -> Mapping[str, Any]:
             raise InputError(f"The result is damaged: {key!r} is missing or of the wrong type.")
     if not all(isinstance(name, str) for name in [*data["selected"], data["data"].get("target")]):
         raise InputError("The result is damaged: 'selected' and 'data.target' must hold column names.")
+    dropped = data["data"].get("dropped", [])
+    if not isinstance(dropped, list) or not all(isinstance(name, str) for name in dropped):
+        raise InputError("The result is damaged: 'data.dropped' must be a list of column names.")
     return data
 
 
