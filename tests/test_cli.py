@@ -126,6 +126,11 @@ def test_apply_to_libsvm_that_never_mentions_a_pick():
         ("select data.csv -t label -o out.doc", "must end in"),
         ("select data.csv -t label -o no/out.csv", "does not exist"),
         ("select data.csv -t label --scheduler unused", "needs a Parquet"),
+        ("select --demo iris --missing 1", "does not apply to --demo"),
+        ("select data.csv -t label --skip-rows two", "counted from 1"),
+        ("select data.csv -t label --labels data.csv -o data.csv", "is the input"),
+        ("compare data.csv -t label --sheet a", "--sheet does not apply"),
+        ("compare data.csv -t label -o out --report out/summary.csv", "one of the tables"),
         ("apply data.csv data.csv -o out.csv", "not valid"),
     ],
 )
@@ -205,3 +210,78 @@ def test_every_clean_file_runs(data_folder):
             found = result(f"{shlex.quote(str(data_folder / name))} --target {facts['target']} -k 3")
             read = found["task"], found["rows"], len(found["column_kinds"]), len(found["selected"])
             assert read == (facts["task"], facts["rows"], facts["features"], 3), name
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"dropped": 5}, {"dropped": [[]]}, {"encoding": 5}, {"decimal": "x"}, {"missing": [1]}, {"skip_rows": "x"}],
+    ids=str,
+)
+def test_a_damaged_result_is_named(change):
+    saved = json.loads((HERE / "stored" / "result-1.json").read_text())
+    Path("saved.json").write_text(json.dumps(saved | {"data": saved["data"] | change}))
+    assert "The result is damaged" in run("select data.csv --config saved.json", 2).stderr
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="symbolic links need a privilege")
+@pytest.mark.parametrize(
+    "line",
+    [
+        "select data.csv -o loop.csv",
+        "select loop.csv",
+        "compare data.csv -o loop.csv",
+        "select data.csv -o loop.csv/a.csv",
+    ],
+)
+def test_a_loop_of_links_is_a_mistake(line):
+    Path("loop.csv").symlink_to("loop.csv")
+    assert "symbolic links" in run(f"{line} -t label", 2).stderr
+
+
+@pytest.mark.parametrize(
+    "line", ["scores.csv -o .", "data.csv --labels scores.csv -o .", "parts -o parts/new", "parts --resume parts/new"]
+)
+def test_compare_writes_over_no_input(line, folder):
+    Path("scores.csv").write_bytes(Path("data.csv").read_bytes())
+    Path("parts").mkdir()
+    pd.read_csv("data.csv").to_parquet("parts/0.parquet")
+    before = {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+    assert "is the input" in run(f"compare {line} -t label", 2).stderr
+    assert {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")} == before
+
+
+def test_an_option_reaches_the_files_that_take_it():
+    pd.read_csv("data.csv").to_parquet("other.parquet")
+    Path("data.csv").write_text("a,b\n" + Path("data.csv").read_text())
+    line = "compare data.csv other.parquet -t label --skip-rows 1 --criteria ig -k 1 --jobs 1 --format json"
+    assert len({row["mean"] for row in json.loads(run(line).stdout)["summary"]}) == 1
+    first = result("data.csv -t label -k 2 --skip-rows 1 --missing 4")
+    Path("saved.json").write_text(json.dumps(first))
+    again = result("other.parquet --config saved.json")
+    assert (again["relevance"], again["data"]["skip_rows"]) == (pytest.approx(first["relevance"]), None)
+
+
+def test_a_marked_target_is_classes_in_a_repeat_too():
+    pd.read_csv("data.csv").assign(label=lambda frame: frame["count"] / 10).to_csv("data.csv", index=False)
+    assert result("data.csv -t label -k 1 --categorical all")["task"] == "regression"
+    Path("saved.json").write_text(json.dumps(result("data.csv -t label -k 1 --categorical label")))
+    assert result("data.csv --config saved.json")["task"] == "classification"
+
+
+def test_apply_to_a_wide_libsvm_file():
+    Path("train").write_text("1 1:1 300000:1\n0 1:1 5:1\n" * 10)
+    Path("test").write_text("0 1:2 400000:1\n")
+    Path("saved.json").write_text(json.dumps(result("train -k 2 --include 300000,1")))
+    run("apply saved.json test -o out.csv")
+    assert Path("out.csv").read_text() == "column1,column300000,target\n2.0,0.0,0.0\n"
+
+
+def test_a_name_that_the_console_cannot_show():
+    pd.read_csv("data.csv").rename(columns={"colour": "色"}).to_csv("data.csv", index=False)
+    outcome = CliRunner("cp1252").invoke(cli, shlex.split("select data.csv -t label -k 2"), catch_exceptions=False)
+    assert r"\u8272" in outcome.stdout
+
+
+def test_patterns_are_not_matched_against_files_on_windows(monkeypatch):
+    monkeypatch.setattr("click.Command.main", lambda self, *arguments, **options: options)
+    assert cli.main()["windows_expand_args"] is False

@@ -167,7 +167,7 @@ def test_columns_by_pattern_list_and_position(read):
         (CLEAN, {"target": None}, "--target"),
         (CLEAN, {"drop": ["twon"]}, "Did you mean 'town'"),
         (CLEAN, {"drop": ["*"]}, "no columns left"),
-        (CLEAN.replace("town", "size"), {}, "Duplicate names: size"),
+        (CLEAN.replace("town", "class"), {}, "Did you mean 'class#.' or 'class#.'"),
         (CLEAN.replace("-2.75,", ""), {}, "Line 3 has 3 cell"),
         (CLEAN.replace("-2.75", "-2,75"), {}, "Line 3 has 5 cell"),
         (CLEAN.replace("-4.0", "-4,0"), {}, "Line 2 has 5 cell"),
@@ -185,3 +185,114 @@ def test_what_cannot_be_read_is_named(read, text, options, message):
 
 def test_the_decimal_mark_can_be_given(read):
     assert read("a;class\n1.234;x\n987;y\n", decimal=",").X["a"].tolist() == [1234, 987]
+
+
+def test_columns_that_share_a_name_are_numbered(read):
+    data = read(CLEAN.replace("count", "size"), drop=["3"])
+    assert (data.names, data.dropped, data.X["size#1"].iloc[0]) == (["size#1", "town"], ["size#2"], -4)
+    assert "share a name (size)" in data.summary()
+
+
+REMARKS = "".join(f"!remark_{i} = a, b\n" for i in range(100))
+TYPES = HEADER + "continuous,discrete,continuous,discrete\n,,,class\n" + BODY
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (HEADER + BODY[: BODY.index("1.0")] + "\ufeff" + HEADER + BODY[BODY.index("1.0") :], {}),
+        (REMARKS + CLEAN + "a,b\n", {"skip_rows": "1-100,118"}),
+        (REMARKS.replace("a, b", '"') + CLEAN.replace("\n", "\r\n"), {"skip_rows": "1 - 100"}),
+        (TYPES, {"skip_rows": "2-3"}),
+        (CLEAN.replace(",,,", ",-999,-999.0,"), {"missing": ["-999"]}),
+        (CLEAN.replace(",,,", ",unknown,x,"), {"missing": ["unknown", "x"]}),
+        (SEMICOLONS.replace(".", ",").replace(";;;", ";;-9,90;"), {"missing": ["-9.9"]}),
+        (CLEAN + "1,Oslo,2,-9\n", {"missing": ["-9"]}),
+        (FORMS["aligned"].replace("   a", "\ta").replace("   b", " \tb"), {"separator": " "}),
+        (CLEAN + "Exported by us,,,\n", {}),
+    ],
+    ids=range(10),
+)
+def test_forms_that_need_a_flag_or_a_note(read, text, options):
+    for name, content in [("data.csv", text), ("data.csv.gz", gzip.compress(text.encode()))]:
+        data, clean = read(content, name=name, **options), read(CLEAN)
+        assert (as_table(data.X).categorical == as_table(clean.X).categorical).all()
+        assert data.X.astype(object).fillna("").to_numpy().tolist() == clean.X.astype(object).fillna("").values.tolist()
+        assert data.y.tolist() == clean.y.tolist()
+
+
+ALIGNED = "".join(f'{i}.5   {i % 3}   ?\t"car {i % 2}"\n' for i in range(9))
+UNNAMED = "a,b\n" + "x,1,2\ny,3,4\n" * 3
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        (REMARKS + CLEAN, {}, "--skip-rows"),
+        ("a,b,c,d\n" * 70 + CLEAN, {}, "--skip-rows"),
+        ("A title\n\n" + TYPES, {}, "'continuous'.*--skip-rows 4-5"),
+        ("a,b,class\nd,d,d\n" + "0,1,x\n1,0,y\n" * 3, {}, r"--skip-rows 2\."),
+        ("\n" + CLEAN.replace("-2.75", "n.d."), {}, "--missing=n.d., or .* --skip-rows 4"),
+        (CLEAN, {"skip_rows": "3-2"}, "counted from 1"),
+        (CLEAN, {"skip_rows": "0"}, "counted from 1"),
+        (CLEAN, {"skip_rows": "18"}, "only 17"),
+        (CLEAN, {"sheet": "Data"}, "--sheet does not apply to .*data.csv, which is delimited text"),
+        (ALIGNED, {"target": "1"}, "--separator ' '"),
+        (UNNAMED, {"target": "b"}, "--target 1"),
+    ],
+    ids=range(11),
+)
+def test_an_ambiguous_file_names_its_flag(read, text, options, message):
+    with pytest.raises(InputError, match=message):
+        read(text, **options)
+
+
+def test_spaces_with_a_tab(read):
+    data = read(ALIGNED, "4", separator=" ")
+    assert (data.X["column1"].tolist()[:2], data.y.tolist()[:2]) == ([0.5, 1.5], ["car 0", "car 1"])
+
+
+def test_classes_in_an_unnamed_first_column(read):
+    data = read(UNNAMED, "1")
+    assert (data.y.tolist()[:2], data.X.iloc[0].to_dict()) == (["x", "y"], {"a": 1, "b": 2})
+
+
+def test_a_code_that_no_cell_holds_is_reported(read):
+    assert "No cell holds '-99'" in read(CLEAN, missing=["-99", "370"]).summary()
+
+
+@pytest.mark.parametrize(
+    ("first", "scale", "is_header"),
+    [
+        ([400, 402, 404], 1, True),
+        ([2010.5, 2005, 2000], 1, True),
+        (range(400, 416, 2), 300, True),
+        ([0.1, 0.2, 0.3], 1, False),
+        ([400, 404, 402], 1, False),
+    ],
+)
+def test_a_header_of_numbers_with_the_target_by_position(read, first, scale, is_header):
+    rows = scale * np.random.default_rng(0).normal(size=(20, len(first))).round(3)
+    lines = [[*first, "kind"], *([*row, "ab"[i % 2]] for i, row in enumerate(rows))]
+    data = read("".join(",".join(map(str, line)) + "\n" for line in lines), len(first) + 1)
+    assert (data.n_rows, data.target == "kind") == (21 - is_header, is_header)
+
+
+@pytest.mark.parametrize("codes", [("1.1", "1.10"), ("020", "20"), ("1e3", "1000")])
+def test_marked_codes_stay_apart(read, codes):
+    text = "v,class\nNA,5\n" + "".join(f"{code},{code}\n" for code in codes * 2)
+    data = read(text, categorical=["v", "class"])
+    assert data.X["v"].dropna().tolist() == data.y.tolist()[1:] == list(codes * 2)
+    by_pattern = read(text, categorical=["*"])
+    assert (by_pattern.X["v"].nunique(), by_pattern.y.dtype.kind in "if") == (2, True)
+
+
+@pytest.mark.parametrize("key", [2**53, -(2**62), 10**25])
+def test_long_keys_with_a_gap_stay_apart(read, key):
+    data = read(f"id,class\n,a\n{key + 1},a\n{key},b\n0,b\n")
+    assert as_table(data.X).column(0).codes().tolist() == ([3, 2, 1, 0] if key > 0 else [3, 1, 0, 2])
+
+
+def test_times_of_day_keep_their_order(read):
+    data = read("at,class\n9:05,a\n12:30 AM,b\n1:00 pm,a\n10:00:30,b\n")
+    assert data.X["at"].dt.total_seconds().tolist() == [32700, 1800, 46800, 36030]

@@ -2,6 +2,8 @@
 
 import gc
 import importlib
+import signal
+import sys
 from typing import Any
 
 import click
@@ -27,6 +29,12 @@ class _Commands(click.Group):
         if ctx.resilient_parsing:
             return None
         raise unknown("command", cmd_name, _MODULES)
+
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        if hasattr(sys.stdout, "reconfigure"):  # a console may lack the letters of a column's name
+            sys.stdout.reconfigure(errors="backslashreplace")
+        # On Windows click would match --drop 'lab_*' against the files of the current folder.
+        return super().main(*arguments, **{"windows_expand_args": False, **options})
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -58,6 +66,9 @@ def cli() -> None:
 def main() -> None:
     # Importing the numerical libraries, and tearing them down, spends a fifth of a short run collecting nothing.
     gc.set_threshold(100_000)
+    for name in ("SIGTERM", "SIGHUP"):  # as an exception, so that half-written output is removed
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), lambda number, frame: sys.exit(128 + number))
     try:
         cli(prog_name="fsframe")
     finally:

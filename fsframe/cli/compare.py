@@ -1,5 +1,7 @@
 """`fsframe compare`: its options. The work is in `compare_run`, which is slow to import."""
 
+import glob
+import os
 from typing import Any
 
 import click
@@ -47,6 +49,8 @@ def compare(**options: Any) -> None:
         raise click.UsageError("--study takes one folder of data in place of FILE...")
     if (options["parts"] or options["tables"]) and not options["study"]:
         raise click.UsageError("--parts and --tables need --study.")
+    if os.name == "nt":  # whose shells leave patterns to the program
+        options["files"] = [path for each in options["files"] for path in sorted(glob.glob(each)) or [each]]
     from fsframe.cli.compare_run import CompareRun
 
     CompareRun(options).run()

@@ -1,6 +1,7 @@
 """One run of `fsframe compare`: from the options as typed to printed tables and written files."""
 
 import json
+import os
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -13,15 +14,19 @@ import pandas as pd
 from fsframe.base.errors import InputError
 from fsframe.base.plain import finite_or_none, plain
 from fsframe.cli import terminal
+from fsframe.cli.requests import given, inputs_of, requests_for
 from fsframe.components.nested import with_setting
-from fsframe.files import atomic_write, read_dataset
-from fsframe.files.names import find
+from fsframe.files.atomic import atomic_write, check_not_input, check_output
+from fsframe.files.dataset import split
+from fsframe.files.formats import read_source
+from fsframe.files.formulas import as_inert
+from fsframe.files.request import Request
 from fsframe.fitting import config
 from fsframe.study.comparison import Comparison
 from fsframe.study.methods import as_evaluators
 from fsframe.study.protocol import Protocol
 from fsframe.study.report import check_report, write_report
-from fsframe.study.results import NOT_HELD_OUT
+from fsframe.study.results import FRAMES, NOT_HELD_OUT
 from fsframe.table import as_table
 
 _PRINTED = ("summary", "overall", "friedman")
@@ -35,13 +40,11 @@ class CompareRun:
     def run(self) -> None:
         options = self.options
         protocol, files = self._protocol()
-        output = Path(options["output"]) if options["output"] else None
-        if output:
-            output.mkdir(parents=True, exist_ok=True)
-        if report := options["report"]:
-            check_report(report, *files.values(), *filter(None, [options["study"]]))
         target = options["target"] or protocol.target
-        results = protocol.run({name: self._read(path, target) for name, path in files.items()}, self._changed)
+        requests = requests_for(map(str, files.values()), given(options), None if target is None else str(target))
+        self._check_outputs(protocol, [*inputs_of(*requests), *filter(None, [options["study"]])])
+        output, report = options["output"], options["report"]
+        results = protocol.run(dict(zip(files, map(self._read, requests), strict=True)), self._changed)
         self._print(results)
         if output:
             _write_frames(output, results)
@@ -59,14 +62,29 @@ class CompareRun:
         files = dict(zip(stems if len(set(stems)) == len(stems) else paths, paths, strict=True))
         return Protocol("Comparison of feature selectors", None, {"": {"tables": list(files)}}), files
 
-    def _read(self, path: str | Path, target: str | None) -> tuple[Any, ...]:
-        how = {key: self.options[key] for key in ("drop", "categorical", "encoding", "separator", "decimal", "sheet")}
-        data = read_dataset(path, target, **how)
+    def _check_outputs(self, protocol: Protocol, inputs: list[str]) -> None:
+        """Before any work, and before any folder is made."""
+        output, report = self.options["output"], self.options["report"]
+        tables = [_table_path(output, part, name) for part in protocol.parts for name in FRAMES] if output else []
+        for path in filter(None, [*tables, report, self.options["resume"]]):
+            check_not_input(path, *inputs)
+        if report and os.path.realpath(report) in map(os.path.realpath, tables):
+            raise InputError(f"--report {report} is one of the tables that --output writes. Choose another path.")
+        if output:
+            Path(output).mkdir(parents=True, exist_ok=True)
+        for path in tables:
+            check_output(path)
+        if report:
+            check_report(report)
+
+    def _read(self, request: Request) -> tuple[Any, ...]:
+        source, marked, groups = read_source(request), self.options["categorical"], self.options["groups"]
+        name = None if groups is None else source.find(groups, f"column of groups in {request.label}:")
+        data = split(source, request.label, request.target, self.options["drop"], [*marked, *filter(None, [name])])
         terminal.say(data.summary())
         table = as_table(data.X, data.categorical)
-        if self.options["groups"] is None:
+        if name is None:
             return table, data.y
-        name = find(self.options["groups"], data.source.names, f"column of groups in {data.label}:")
         if name not in data.names or len(data.names) == 1:
             raise InputError(f"--groups cannot be {name!r}, which is the target, dropped, or the only column.")
         position = data.names.index(name)
@@ -134,13 +152,13 @@ def _text(frame: pd.DataFrame) -> str:
     return terminal.table(list(frame), frame.astype(object).where(frame.notna(), None).to_numpy().tolist())
 
 
-def _write_frames(folder: Path, results: Mapping[str, Comparison]) -> None:
+def _table_path(folder: str, part: str, name: str) -> Path:
+    return Path(folder, f"{part}-{name}.csv" if part else f"{name}.csv")
+
+
+def _write_frames(folder: str, results: Mapping[str, Comparison]) -> None:
+    """These tables hold users' column names, and are made to be opened in a spreadsheet."""
     for part, comparison in results.items():
         for name, frame in comparison.frames().items():
-            with atomic_write(folder / (f"{part}-{name}.csv" if part else f"{name}.csv")) as draft:
-                frame.map(_never_a_formula).to_csv(draft, index=False)
-
-
-def _never_a_formula(cell: Any) -> Any:
-    """These tables hold users' column names, and are made to be opened in a spreadsheet."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+            with atomic_write(_table_path(folder, part, name)) as draft:
+                as_inert(frame)[0].to_csv(draft, index=False)

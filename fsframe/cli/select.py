@@ -34,11 +34,11 @@ def _columns(flag: str, purpose: str) -> Any:
 def select(**options: Any) -> None:
     """Pick the columns that tell the most about a target.
 
-    FILE is delimited text (- for standard input), Parquet, Excel, ARFF, LIBSVM or MATLAB. COLUMNS are names,
-    positions from 1 or glob patterns, joined by commas. `fsframe list` shows the names of the components.
+    FILE is delimited text (- for standard input), Parquet, Feather, Excel, Stata, SAS, SPSS, ARFF, LIBSVM or MATLAB.
+    COLUMNS are names, positions from 1 or glob patterns, joined by commas. `fsframe list` shows the components.
     """
     if (options["file"] is None) == (options["demo"] is None):
         raise click.UsageError("Give either a FILE or --demo NAME.")
     from fsframe.cli.select_run import SelectRun
 
-    SelectRun(**options).run()
+    SelectRun.of(options).run()

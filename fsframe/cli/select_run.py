@@ -11,16 +11,15 @@ import click
 
 from fsframe.base.errors import InputError
 from fsframe.base.extras import optional
-from fsframe.cli.options import READING
+from fsframe.cli.requests import given, inputs_of, request_for
 from fsframe.cli.summary import describe_columns, result_table
 from fsframe.cli.terminal import say
 from fsframe.components.nested import with_setting
+from fsframe.files.arrow import read_parquet_lazily
 from fsframe.files.dataset import Dataset, split
-from fsframe.files.formats import read_source, reader_for
-from fsframe.files.names import find_all
-from fsframe.files.parquet import read_parquet, read_parquet_lazily
+from fsframe.files.formats import PARQUET, format_of, read_source
+from fsframe.files.request import OPTIONS, Request, flag
 from fsframe.files.research import read_demo
-from fsframe.files.source import Request
 from fsframe.files.writers import check_writable, write_columns
 from fsframe.fitting import config, result
 from fsframe.fitting.fit import select
@@ -46,42 +45,51 @@ class SelectRun:
     include: tuple[str, ...]
     form: str
     output: str | None
-    encoding: str | None
-    separator: str | None
-    decimal: str | None
-    sheet: str | None
     scheduler: str | None
+    reading: Mapping[str, Any]
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> "SelectRun":
+        return cls(**{key: value for key, value in options.items() if key not in OPTIONS}, reading=given(options))
 
     def run(self) -> None:
         stored = config.read(self.config_file) if self.config_file else {}
         is_repeat = result.is_result(stored)
         settings = self._settings(result.config_of(stored) if is_repeat else stored)
         earlier = stored["data"] if is_repeat else {}
-        how = {key: getattr(self, key) or earlier.get(key) for key in READING}
+        request = self._request(earlier)
         if self.output is not None:
-            check_writable(self.output, *filter(None, [self.file, self.config_file]))
-        with self._cluster():
-            data = self._read(settings, earlier, how)
+            check_writable(self.output, *([] if self.demo else inputs_of(request)), *filter(None, [self.config_file]))
+        with self._cluster(request):
+            data = self._read(settings, earlier, request)
             say(data.summary())
             settings = self._with_columns(settings, data)
             selection = select(data.X, data.y, attrs.evolve(settings, verbose=sys.stderr.isatty()))
         say("\n".join([describe_columns(selection), *selection.notes]))
         if self.output is not None:
-            rows, columns = write_columns(data.source, [*selection.names, data.target], self.output)
-            say(f"Wrote {rows:,} rows and {columns:,} columns to {self.output}.")
+            say(write_columns(data.source, [*selection.names, data.target], self.output))
         if self.form == "json":
             read = {
                 "file": self.file,
                 "demo": self.demo,
                 "target": data.target,
+                "categorical_target": data.is_target_marked,
                 "dropped": data.dropped,
                 "unlabelled_rows": data.n_unlabelled,
-                **how,
+                **request.options(),
             }
             click.echo(json.dumps(result.build(selection, config.dump(settings), read), indent=2))
         else:
             click.echo(result_table(selection))
             say(f"Stopped: {selection.stop_reason}")
+
+    def _request(self, earlier: Mapping[str, Any]) -> Request:
+        target = self.target or earlier.get("target")
+        if self.file is not None:
+            return request_for(self.file, self.reading, given(earlier), target=target)
+        for option in self.reading:
+            raise InputError(f"{flag(option)} says how to read a file, so it does not apply to --demo.")
+        return Request(str(self.demo), target)
 
     def _settings(self, data: Mapping[str, Any]) -> Settings:
         changes = [(key, getattr(self, key)) for key in ("estimator", "criterion", "search", "task")]
@@ -92,11 +100,10 @@ class SelectRun:
                 data = with_setting(data, path, value)
         return config.load(data)
 
-    def _cluster(self) -> contextlib.AbstractContextManager[Any]:
+    def _cluster(self, request: Request) -> contextlib.AbstractContextManager[Any]:
         if self.scheduler is None:
             return contextlib.nullcontext()
-        path = self.file or "-"
-        if path == "-" or reader_for(Request(path)) is not read_parquet:
+        if self.file in (None, "-") or format_of(request) is not PARQUET:
             raise InputError("--scheduler needs a Parquet file or folder.")
         distributed = optional("distributed", "dask")
         try:
@@ -108,22 +115,17 @@ class SelectRun:
             client.wait_for_workers(1)
         return client
 
-    def _read(self, settings: Settings, earlier: Mapping[str, Any], how: dict[str, Any]) -> Dataset:
-        target = self.target or earlier.get("target")
-        if self.file is None:
-            source, label = read_demo(str(self.demo)), str(self.demo)
+    def _read(self, settings: Settings, earlier: Mapping[str, Any], request: Request) -> Dataset:
+        if self.demo:
+            source = read_demo(self.demo)
         else:
-            request = Request(self.file, target, **how)
-            source, label = (
-                read_source(request, read_parquet_lazily if self.scheduler else None),
-                request.label,
-            )
+            source = read_source(request, read_parquet_lazily if self.scheduler else None)
         present = set(source.names)
         drop = [*self.drop, *(name for name in earlier.get("dropped", ()) if name in present)]
         marked = self.categorical or _names(settings.categorical)
-        if list(marked) == ["all"] and "all" not in present:
-            marked = ("*",)
-        return split(source, label, target, drop, marked)
+        if earlier.get("categorical_target") and not self.categorical and not self.target:
+            marked = (*marked, earlier["target"])
+        return split(source, request.label, request.target, drop, marked)
 
     def _with_columns(self, settings: Settings, data: Dataset) -> Settings:
         """The settings with columns under the names that the file has for them."""
@@ -133,7 +135,7 @@ class SelectRun:
         for key, typed in (("include", self.include), ("exclude", ())):
             if typed := typed or _names(getattr(settings, key)):
                 # Positions count the file's columns, as in every other flag.
-                found = find_all(typed, data.source.names, f"column to {key}")
+                found = data.source.find_all(typed, f"column to {key}")
                 kept = set(data.names)
                 if key == "include" and (gone := [name for name in found if name not in kept]):
                     raise InputError(f"Cannot include {gone[0]!r}, which is the target or was dropped.")

@@ -1,7 +1,6 @@
 """A file split into candidate columns and a target, ready for selection."""
 
 import os
-import shlex
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from fsframe.base.errors import InputError, listing
-from fsframe.files.cells import as_categories, interpret, is_text
+from fsframe.files.columns import check_for_second_header, typed
 from fsframe.files.formats import read_source
-from fsframe.files.names import find, find_all, numbered
-from fsframe.files.source import Request, Source
+from fsframe.files.layout import HEAD_ROWS, TRANSPOSE
+from fsframe.files.names import folded, numbered
+from fsframe.files.request import Request
+from fsframe.files.source import Source
 from fsframe.table import Table
 from fsframe.table.numerals import is_gap
 
@@ -27,6 +28,7 @@ class Dataset:
     label: str
     source: Source
     target: str
+    is_target_marked: bool
     names: list[str]
     categorical: list[str]
     dropped: list[str]
@@ -54,37 +56,50 @@ def read_dataset(
     *,
     drop: Iterable[str] = (),
     categorical: Iterable[str] = (),
-    encoding: str | None = None,
-    separator: str | None = None,
-    decimal: str | None = None,
-    sheet: str | None = None,
+    **options: Any,
 ) -> Dataset:
-    """Read a file of any known format. Columns are given by name, position from 1 or glob pattern."""
-    target = None if target is None else str(target)
-    request = Request(os.fspath(path), target, encoding, separator, decimal, sheet)
-    return split(read_source(request), request.label, target, drop, categorical)
+    """Read a file of any known format, with the options of `Request`.
+
+    Columns are given by name, position from 1 or glob pattern.
+    """
+    request = Request(os.fspath(path), None if target is None else str(target), **options)
+    return split(read_source(request), request.label, request.target, drop, categorical)
 
 
 def split(source: Source, label: str, target: str | None, drop: Iterable[str], categorical: Iterable[str]) -> Dataset:
     every = source.names
-    if (target := target or source.target) is None:
-        raise InputError(f"Say which column of {label} to predict, with --target: {listing(every, 25)}.")
-    target = find(target, every, f"target column in {label}:")
+    target = _find_target(source, label, None if source.is_joined else target)
     notes = list(source.notes)
-    dropped = [name for name in find_all(drop, every, "column to drop") if name != target]
-    if every[0] not in (target, *dropped) and _has_row_names(source):
-        notes.append("Left out the first column, which has no name and only labels the rows.")
+    dropped = [name for name in source.find_all(drop, "column to drop") if name != target]
+    if every[0] not in (target, *dropped) and (source.is_keyed or _has_row_names(source)):
+        notes.append("Left out the first column, which only labels the rows.")
         dropped.insert(0, every[0])
     gone = {target, *dropped}
     names = [name for name in every if name not in gone]
     if not names:
         raise InputError(f"{label} has no columns left to choose from, besides the target.")
-    marked = find_all(categorical, every, "categorical column")
+    patterns = ["*" if each == "all" and "all" not in every else each for each in categorical]
+    marked = source.find_all(patterns, "categorical column", spared=target)
     X, y, n_rows, n_all = _labelled(source, names, target, set(marked), notes)
     if not n_rows:
         raise InputError(f"No row of {label} has a value in the target {target!r}.")
-    marked = [name for name in marked if name not in gone]
-    return Dataset(X, y, label, source, target, names, marked, dropped, n_rows, n_all - n_rows, notes)
+    y = y.astype("category") if target in marked else y
+    kept = [name for name in marked if name not in gone]
+    return Dataset(X, y, label, source, target, target in marked, names, kept, dropped, n_rows, n_all - n_rows, notes)
+
+
+def _find_target(source: Source, label: str, given: str | None) -> str:
+    if (given := given or source.target) is None:
+        raise InputError(f"Say which column of {label} to predict, with --target: {listing(source.names, 25)}.")
+    try:
+        return source.find(given, f"target column in {label}:")
+    except InputError as error:
+        if source.line_of is None or given.isdecimal():
+            raise
+        if folded(given) in (folded(str(cell)) for cell in source.data.iloc[:, 0].unique()):
+            raise InputError(f"{given!r} is in the first column of {label}, not in its header. {TRANSPOSE}") from None
+        hint = " If the header is further down, leave out the lines above it with --skip-rows."
+        raise InputError(f"{error}{hint if 'Did you mean' not in str(error) else ''}") from None
 
 
 def _has_row_names(source: Source) -> bool:
@@ -105,7 +120,7 @@ def _labelled(
     """X and y for the rows that have a label, the number of these, and the number of all rows."""
     data = source.data
     if isinstance(data, Table):
-        y = source.verbatim([target])[target]
+        y = source.verbatim_with_gaps([target])[target]
         kept = set(names)
         X = data.take([j for j, name in enumerate(data.names) if name in kept])
         rows = np.flatnonzero(y.notna())
@@ -114,24 +129,11 @@ def _labelled(
         counts = data[target].notnull().value_counts().compute()
         data = data.dropna(subset=[target])
         return data[names], data[target], int(counts.get(True, 0)), int(counts.sum())
-    y = _typed(data[[target]], source, marked, notes)[target]
+    first_rows = np.flatnonzero(data[target].notna())[:HEAD_ROWS]
+    check_for_second_header(data.iloc[first_rows][[*names, target]], source, marked)
+    y = typed(data[[target]], source, marked, notes)[target]
     X = data[names][y.notna()] if y.hasnans else data[names]
-    if odd := [each for each in getattr(y.dtype, "categories", ()) if is_gap(str(each)) and str(each)[0] != "-"]:
-        notes.append(f"The label {odd[0]!r} counts as a class. Empty those cells if it means a missing label.")
+    if odd := [each for each in getattr(y.dtype, "categories", ()) if is_gap(str(each)) and str(each)[:1] != "-"]:
+        notes.append(f"The label {odd[0]!r} counts as a class. If it means a missing label, add --missing {odd[0]}")
     y = y.dropna()
-    return _typed(X, source, marked, notes), y, len(y), len(data)
-
-
-def _typed(frame: pd.DataFrame, source: Source, marked: set[str], notes: list[str]) -> pd.DataFrame:
-    typed = {}
-    for name in [name for name, dtype in frame.dtypes.items() if source.untyped and is_text(dtype)]:
-        try:
-            typed[name] = interpret(frame[name], source.decimal, [] if name in marked else notes)
-        except InputError as error:
-            if name not in marked:
-                flag = f"--categorical={shlex.quote(name)}"
-                raise InputError(f"{error} To read the column as categories instead, add {flag}") from None
-            typed[name] = as_categories(frame[name])
-    if not typed:
-        return frame
-    return pd.concat([frame.drop(columns=list(typed)), pd.DataFrame(typed)], axis=1)[frame.columns]
+    return typed(X, source, marked, notes), y, len(y), len(data)

@@ -1,11 +1,14 @@
 """Column names: tidying the file's, and finding the ones that a user typed."""
 
+import collections
 import fnmatch
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from fsframe.base.errors import unknown
+from fsframe.base.errors import listing, unknown
 from fsframe.table.naming import check_names
+
+Places = Mapping[int, str] | None  # names by their positions in the file, where some columns were left out
 
 
 def tidy(text: str) -> str:
@@ -23,7 +26,22 @@ def numbered(position: int) -> str:
 
 
 def column_names(header: Iterable[object]) -> list[str]:
-    return check_names([tidy(str(cell)) or numbered(j) for j, cell in enumerate(header, 1)])
+    """Columns that share a name are all numbered, so that the bare name never means one of them by chance."""
+    names = [tidy(str(cell)) or numbered(j) for j, cell in enumerate(header, 1)]
+    uses, seen = collections.Counter(names), collections.Counter[str]()
+    for j, name in enumerate(names):
+        if uses[name] > 1:
+            seen[name] += 1
+            names[j] = f"{name}#{seen[name]}"
+    return check_names(names)
+
+
+def repeat_notes(header: Iterable[str]) -> list[str]:
+    repeated = [name for name, count in collections.Counter(map(tidy, header)).items() if name and count > 1]
+    if not repeated:
+        return []
+    first = repeated[0]
+    return [f"Columns that share a name ({listing(repeated, 5)}) are numbered: {first}#1, {first}#2, ..."]
 
 
 def spelled_like(typed: str, names: Sequence[str]) -> str | None:
@@ -35,30 +53,39 @@ def spelled_like(typed: str, names: Sequence[str]) -> str | None:
     return alike[0] if len(alike) == 1 else None
 
 
-def find(typed: str, names: Sequence[str], what: str) -> str:
+def find(typed: str, names: Sequence[str], what: str, places: Places = None) -> str:
     """The column with this name or, failing that, at this position from 1."""
-    if (name := _one(typed, names)) is None:
+    if (name := _one(typed, names, places)) is None:
         error = unknown(what, typed, names)
-        raise type(error)(f"{error} Positions run from 1 to {len(names)}.") if typed.isdecimal() else error
+        if typed.isdecimal():
+            rule = "Columns of only zeros were left out." if places else f"Positions run from 1 to {len(names)}."
+            raise type(error)(f"{error} {rule}")
+        raise error
     return name
 
 
-def find_all(patterns: Iterable[str], names: Sequence[str], what: str) -> list[str]:
-    """The columns meant by names, positions, glob patterns, or several of these joined by commas."""
+def find_all(
+    patterns: Iterable[str], names: Sequence[str], what: str, places: Places = None, spared: str | None = None
+) -> list[str]:
+    """The columns meant by names, positions, glob patterns, or several of these joined by commas.
+
+    No glob pattern means the column `spared`.
+    """
     known = set(names)
     found: list[str] = []
     for typed in [patterns] if isinstance(patterns, str) else patterns:
-        if (name := typed if typed in known else _one(typed, names)) is not None:
+        if (name := typed if typed in known else _one(typed, names, places)) is not None:
             found.append(name)
         elif "," in typed:
-            found += find_all(filter(None, map(str.strip, typed.split(","))), names, what)
+            found += find_all(filter(None, map(str.strip, typed.split(","))), names, what, places, spared)
         else:
-            found += [each for each in names if fnmatch.fnmatchcase(each, typed)] or [find(typed, names, what)]
+            matches = [each for each in names if fnmatch.fnmatchcase(each, typed)] or [find(typed, names, what, places)]
+            found += [each for each in matches if each != spared]
     return list(dict.fromkeys(found))
 
 
-def _one(typed: str, names: Sequence[str]) -> str | None:
+def _one(typed: str, names: Sequence[str], places: Places) -> str | None:
     name = spelled_like(typed, names)
-    if name is None and typed.isdecimal() and 1 <= int(typed) <= len(names):
-        return names[int(typed) - 1]
+    if name is None and typed.isdecimal():
+        return (places or dict(enumerate(names, 1))).get(int(typed))
     return name

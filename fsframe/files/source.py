@@ -1,51 +1,15 @@
-"""What a reader is given, and what it gives back."""
+"""What a reader gives back."""
 
-import bz2
-import functools
-import gzip
-import io
-import lzma
-import os
-import sys
-from collections.abc import Callable
-from pathlib import Path
-from typing import IO, Any
+import contextlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 import attrs
 import pandas as pd
 
-COMPRESSIONS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-
-
-@attrs.frozen(slots=False)
-class Request:
-    """A file, or "-" for standard input, with what the user said about it."""
-
-    path: str
-    landmark: str | None = None  # a column's name, which tells the header from the lines above it
-    encoding: str | None = None
-    separator: str | None = None
-    decimal: str | None = None
-    sheet: str | None = None
-
-    @property
-    def label(self) -> str:
-        return "standard input" if self.path == "-" else self.path
-
-    @functools.cached_property
-    def _piped(self) -> bytes:
-        """A pipe can be read only once."""
-        return sys.stdin.buffer.read() if self.path == "-" else Path(self.path).read_bytes()
-
-    def binary(self) -> IO[bytes]:
-        """A new stream from the start of the file, uncompressed."""
-        if self.path != "-" and Path(self.path).is_file():
-            return COMPRESSIONS.get(Path(self.path).suffix.lower(), open)(self.path, "rb")
-        stream: Any = io.BytesIO(self._piped)
-        return gzip.open(stream) if self._piped.startswith(b"\x1f\x8b") else stream  # type: ignore[return-value]
-
-    def text(self) -> IO[str]:
-        return io.TextIOWrapper(self.binary(), self.encoding or "utf-8-sig", newline="")
+from fsframe.base.errors import InputError
+from fsframe.files import names as naming
+from fsframe.files.gaps import without_codes
 
 
 @attrs.frozen
@@ -60,17 +24,38 @@ class Source:
     decimal: str | None = None
     notes: list[str] = attrs.Factory(list)
     reread: Callable[[list[str]], pd.DataFrame] | None = None
+    header: Sequence[str] = ()  # as the file has it, with its empty and repeated names
+    line_of: Callable[[int], int] | None = None  # a row's number for --skip-rows
+    missing: Sequence[str] = ()
+    is_keyed: bool = False  # whether the first column is known only to name the rows
+    is_joined: bool = False  # whether the target came from a second file
+    places: Mapping[int, str] | None = None  # the names by position from 1, where empty columns were left out
 
     @property
     def names(self) -> list[str]:
         return self.data.columns.tolist() if hasattr(self.data, "columns") else list(self.data.names)
 
+    def find(self, typed: str, what: str) -> str:
+        return naming.find(typed, self.names, what, self.places)
+
+    def find_all(self, patterns: Iterable[str], what: str, spared: str | None = None) -> list[str]:
+        return naming.find_all(patterns, self.names, what, self.places, spared)
+
     def verbatim(self, names: list[str]) -> pd.DataFrame:
         """Some columns with their values as the file has them."""
         return self.reread(names) if self.reread else self.data[names]
 
+    def verbatim_with_gaps(self, names: list[str]) -> pd.DataFrame:
+        """The same, but with gaps in place of the user's codes for them."""
+        return without_codes(self.verbatim(names), self.missing, self.decimal)[0]
 
-def format_suffix(path: str | os.PathLike[str]) -> str:
-    """The extension that names the format: ".csv" for DATA.CSV.GZ."""
-    name = Path(os.fspath(path).lower())
-    return (name.with_suffix("") if name.suffix in COMPRESSIONS else name).suffix
+
+@contextlib.contextmanager
+def library_errors() -> Iterator[None]:
+    """Around a library's call alone, since each has its own errors for a damaged file and ours are bugs."""
+    try:
+        yield
+    except (UnicodeError, FileNotFoundError, PermissionError, MemoryError):
+        raise
+    except Exception as error:
+        raise InputError(str(error).strip() or type(error).__name__) from error

@@ -1,24 +1,27 @@
 """Writes some of a file's columns to another file, with their values unchanged."""
 
 import contextlib
-import datetime
 import decimal
-import math
-import numbers
+import io
+import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import IO
 
 import pandas as pd
 
 from fsframe.base.errors import InputError
 from fsframe.base.extras import optional
 from fsframe.files.atomic import atomic_write, check_output
-from fsframe.files.cells import interpret
-from fsframe.files.source import COMPRESSIONS, Source, format_suffix
+from fsframe.files.cells import interpret, is_text
+from fsframe.files.formulas import as_inert
+from fsframe.files.gaps import replaced, without_codes
+from fsframe.files.request import COMPRESSIONS, format_suffix
+from fsframe.files.source import Source
+from fsframe.files.workbook import EXCEL_DIGITS, write_workbook
+from fsframe.table.numerals import digits, number
 
-_EXCEL_SHAPE = (1_048_575, 16_384)
-_EXCEL_DIGITS = 15
+Writer = Callable[[pd.DataFrame, Source, Path], list[str]]  # returns what the user should know
 
 
 def check_writable(path: str, *inputs: str) -> None:
@@ -27,16 +30,16 @@ def check_writable(path: str, *inputs: str) -> None:
     _writer(path)
 
 
-def write_columns(source: Source, names: list[str], path: str) -> tuple[int, int]:
-    """Write these columns, in the source's order. Returns the numbers of rows and columns."""
+def write_columns(source: Source, names: list[str], path: str) -> str:
+    """Write these columns, in the source's order. Returns what was done, in words."""
     wanted = set(names)
     frame = source.verbatim([name for name in source.names if name in wanted])
     with atomic_write(path) as draft:
-        _writer(path)(frame, source, draft)
-    return frame.shape
+        notes = _writer(path)(frame, source, draft)
+    return "\n".join([*notes, f"Wrote {len(frame):,} rows and {frame.shape[1]:,} columns to {path}."])
 
 
-def _writer(path: str) -> Callable[[pd.DataFrame, Source, Path], None]:
+def _writer(path: str) -> Writer:
     suffix = Path(path).suffix.lower()
     if suffix in (".parquet", ".pq"):
         optional("pyarrow", "parquet")
@@ -49,68 +52,75 @@ def _writer(path: str) -> Callable[[pd.DataFrame, Source, Path], None]:
     raise InputError(f"Cannot write {path}: its name must end in .csv, .tsv, .csv.gz, .parquet or .xlsx.")
 
 
-def _write_delimited(frame: pd.DataFrame, source: Source, path: Path) -> None:
+def _from_text(frame: pd.DataFrame, source: Source) -> list[str]:
+    """The columns that hold the cells of delimited text."""
+    return [name for name, dtype in frame.dtypes.items() if source.separator and is_text(dtype)]
+
+
+def _write_delimited(frame: pd.DataFrame, source: Source, path: Path) -> list[str]:
+    copied, notes = _from_text(frame, source), []
+    if not copied:
+        frame = without_codes(frame, source.missing, source.decimal)[0]
+    elif source.missing:
+        notes.append("From text to text each cell is copied, so the codes of --missing are written as they are.")
+    frame, n_escaped = as_inert(frame, set(copied))
+    if n_escaped:
+        notes.append(f"Put ' before {n_escaped:,} text(s) that a spreadsheet would run. Parquet and xlsx need none.")
     separator = "\t" if format_suffix(path) == ".tsv" else ";" if source.separator == ";" else ","
     with COMPRESSIONS.get(path.suffix.lower(), open)(path, "wt", encoding="utf-8", newline="") as stream:
-        frame.to_csv(stream, sep=separator, index=False, lineterminator="\n")
+        frame.to_csv(_WithLineFeeds(stream), sep=separator, index=False, lineterminator="\r\n")
+    return notes
 
 
-def _write_parquet(frame: pd.DataFrame, source: Source, path: Path) -> None:
-    typed = _with_numbers(frame, source)
-    for name, column in typed.items():
-        if pd.api.types.infer_dtype(column) in ("mixed", "mixed-integer") and column.dtype == object:
-            typed[name] = column.map(str, na_action="ignore")  # a Parquet column has one type
+class _WithLineFeeds(io.TextIOBase):
+    """Before Python 3.13, csv quotes a carriage return in a cell only if its rows end with one."""
+
+    def __init__(self, stream: IO[str]) -> None:
+        self._stream = stream
+
+    def write(self, row: str) -> int:
+        return self._stream.write(row.removesuffix("\r\n") + "\n")
+
+
+def _write_parquet(frame: pd.DataFrame, source: Source, path: Path) -> list[str]:
+    typed = _with_types(frame, source)
+    objects = [name for name, dtype in typed.dtypes.items() if dtype == "O"]
+    mixed = [name for name in objects if pd.api.types.infer_dtype(typed[name]) in ("mixed", "mixed-integer")]
+    typed = replaced(typed, {name: typed[name].map(str, na_action="ignore") for name in mixed})  # a column has one type
     arrow = optional("pyarrow", "parquet").Table.from_pandas(typed, preserve_index=False)
     optional("pyarrow.parquet", "parquet").write_table(arrow.replace_schema_metadata(), path)
+    return []
 
 
-def _write_excel(frame: pd.DataFrame, source: Source, path: Path) -> None:
-    if any(size > limit for size, limit in zip(frame.shape, _EXCEL_SHAPE, strict=True)):
-        raise InputError(f"{len(frame):,} rows by {frame.shape[1]:,} columns do not fit in an Excel sheet.")
-    with optional("xlsxwriter", "excel").Workbook(path, {"constant_memory": True}) as book:
-        sheet = book.add_worksheet()
-        styles = {
-            kind: book.add_format({"num_format": style})
-            for kind, style in [
-                (datetime.datetime, "yyyy-mm-dd hh:mm:ss"),
-                (datetime.date, "yyyy-mm-dd"),
-                (datetime.time, "hh:mm:ss"),
-            ]
-        }
-        rows = _with_numbers(frame, source).astype(object).itertuples(index=False, name=None)
-        for i, row in enumerate([frame.columns, *rows]):
-            for j, value in enumerate(row):
-                if _write_cell(sheet, i, j, value, styles):
-                    raise InputError(f"The text in row {i} of {frame.columns[j]!r} is too long for Excel.")
+def _write_excel(frame: pd.DataFrame, source: Source, path: Path) -> list[str]:
+    write_workbook(_with_types(frame, source), path)
+    return []
 
 
-def _write_cell(sheet: Any, i: int, j: int, value: Any, styles: dict[type, Any]) -> int:
-    """Never xlsxwriter's `write`, which makes formulas and links of text. Returns its error code."""
-    if pd.isna(value) is True:
-        return 0
-    if isinstance(value, bool):
-        return sheet.write_boolean(i, j, value)
-    too_long = isinstance(value, numbers.Integral) and abs(int(value)) >= 10**_EXCEL_DIGITS
-    if isinstance(value, numbers.Real | decimal.Decimal) and math.isfinite(value) and not too_long:
-        return sheet.write_number(i, j, value)
-    for kind, style in styles.items():
-        if isinstance(value, kind) and getattr(value, "tzinfo", None) is None:
-            return sheet.write_datetime(i, j, value, style)
-    return sheet.write_string(i, j, str(value))
-
-
-def _with_numbers(frame: pd.DataFrame, source: Source) -> pd.DataFrame:
-    """Delimited text has no types, and a format that has them should get numbers as numbers."""
-    if source.separator is None:
-        return frame.copy()
-    return pd.DataFrame({name: _as_numbers(column, source.decimal) for name, column in frame.items()})
+def _with_types(frame: pd.DataFrame, source: Source) -> pd.DataFrame:
+    """Delimited text has no types, and a format that has them should get numbers as numbers and gaps as gaps."""
+    frame = without_codes(frame, source.missing, source.decimal)[0]
+    return replaced(frame, {name: _as_numbers(frame[name], source.decimal) for name in _from_text(frame, source)})
 
 
 def _as_numbers(text: pd.Series, mark: str | None) -> pd.Series:
-    """Numbers where nothing is lost by it: 020, 45% and a 20-digit key stay text."""
-    if not text.str.contains(rf"^[-+]?(?:0\d|\d{{{_EXCEL_DIGITS + 1},}}\s*$)|[%$€£¥₹]").any():
+    """Numbers where nothing is lost by it: 020, 45%, a 20-digit key and a 20-digit fraction stay text."""
+    if not text.str.contains(r"^\s*[-+]?0\d|[%$€£¥₹]", na=False).any():
         with contextlib.suppress(InputError):
-            if (values := interpret(text, mark, [])).dtype.kind == "f":
-                whole = not text.str.contains(r"\d[.,eE]").any() and (values.dropna() % 1 == 0).all()
+            values = interpret(text, mark, [])
+            if values.dtype.kind == "f" and _keeps_every_digit(text, values):
+                whole = not text.str.contains(r"\d[.,eE]", na=False).any() and (values.dropna() % 1 == 0).all()
                 return values.astype("Int64") if whole else values
     return text.mask(text == "")
+
+
+def _keeps_every_digit(text: pd.Series, values: pd.Series) -> bool:
+    """A float holds any 15 digits. It holds more only if they were printed from a float."""
+    doubtful = values.notna() & ((text.str.len() > EXCEL_DIGITS) | text.str.contains("[eE]", na=False))
+    for cell, value in set(zip(text[doubtful].str.strip(), values[doubtful].tolist(), strict=True)):
+        written = digits(cell, "." if number(cell, ".") == value else ",")
+        exact = decimal.Decimal(written)
+        is_long_key = re.fullmatch(rf"[-+]?\d{{{EXCEL_DIGITS + 1},}}", written)
+        if is_long_key or decimal.Decimal(f"{value:.{len(exact.as_tuple().digits) - 1}e}") != exact:
+            return False
+    return True

@@ -17,9 +17,9 @@ from fsframe.study.outcome import Outcome
 from fsframe.study.results import NOT_HELD_OUT, Results
 
 
-def check_report(path: str | os.PathLike[str], *inputs: str | os.PathLike[str]) -> None:
+def check_report(path: str | os.PathLike[str]) -> None:
     """Fail now, rather than after the study has run."""
-    check_output(path, *inputs)
+    check_output(path)
     optional("jinja2", "plot")
     optional("matplotlib", "plot")
 

@@ -40,8 +40,7 @@ class Results:
 
     def frames(self) -> dict[str, pd.DataFrame]:
         """Every frame that has rows, by name."""
-        fields = attrs.asdict(self, recurse=False).items()
-        return {name: frame for name, frame in fields if isinstance(frame, pd.DataFrame) and len(frame)}
+        return {name: frame for name in FRAMES if len(frame := getattr(self, name))}
 
     def outcome(self, table: str | None = None) -> Outcome:
         """One table's rankings and scores. The first table is the default."""
@@ -53,6 +52,9 @@ class Results:
     def __repr__(self) -> str:
         text = self.summary.dropna(axis=1, how="all").to_string(index=False, float_format="{:.4f}".format)
         return text if self.held_out else f"{text}\n{NOT_HELD_OUT}"
+
+
+FRAMES = [field.name for field in attrs.fields(Results) if field.type is pd.DataFrame]
 
 
 def tabulate(outcomes: Sequence[Outcome], methods: Sequence[Method], held_out: bool, swept: str | None) -> Results:

@@ -30,13 +30,18 @@ def is_gap(text: str) -> bool:
 
 def number(text: str, decimal: str) -> float:
     """The number in `text` under one decimal mark, or NaN."""
+    return float(digits(text, decimal))
+
+
+def digits(text: str, decimal: str) -> str:
+    """The number as Python writes numbers, with every digit that `text` has, or "nan"."""
     if not _PATTERNS[decimal].fullmatch(text):
         text = _undecorated(text)
         if text.lower().lstrip("+-") in ("inf", "infinity"):
-            return -math.inf if text[0] == "-" else math.inf
+            return "-inf" if text[0] == "-" else "inf"
         if not _PATTERNS[decimal].fullmatch(text):
-            return math.nan
-    return float(text.translate(_PLAIN[decimal]))
+            return "nan"
+    return text.translate(_PLAIN[decimal])
 
 
 def is_number(text: str) -> bool:
