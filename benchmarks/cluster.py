@@ -53,8 +53,8 @@ def write(folder, rows, columns):
 
 def read(folder):
     """As `fsframe select --scheduler` does."""
-    from fsframe.files.parquet import read_parquet_lazily
-    from fsframe.files.source import Request
+    from fsframe.files.arrow import read_parquet_lazily
+    from fsframe.files.request import Request
 
     frame = read_parquet_lazily(Request(folder)).data
     return frame[list(frame.columns[:-1])], frame["y"]
