@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -97,3 +98,9 @@ def test_run_reports_failures(launch):
     with pytest.raises(SystemExit, match="install failed"):
         launch("lint", failing="pip")
     assert launch("lint", failing="ruff") == (1, ["venv", "pip .[dev]", "ruff", "ruff", "mypy"])
+
+
+def test_every_dependency_has_a_lower_bound_that_is_tested():
+    required = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+    assert {each.replace(">=", "==") for each in required} <= set(script.lowest_versions())
+    assert [name for name in script.QUICK.split() if not list(ROOT.glob(f"tests/test_{name}.py"))] == []

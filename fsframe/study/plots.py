@@ -129,10 +129,11 @@ def _finish_scores(figure: Any, axes: Any, comparison: Results, rows: pd.DataFra
     axes.set_xlabel(_text(xlabel), parse_math=False)
     axes.set_ylabel(what + ("held-out score" if comparison.held_out else "score (optimistic)"))
     axes.grid(axis="y", color="0.9")
-    # Explicit labels, since matplotlib would hide those that start with an underscore.
-    labels = [line.get_label() for line in axes.lines]
-    legend = figure.legend(list(axes.lines), labels, loc="outside right center", frameon=False, fontsize=9)
-    for text in legend.get_texts():
+    # The labels are set afterwards, since matplotlib would hide those that start with an underscore.
+    lines = list(axes.lines)
+    legend = figure.legend(lines, ["line"] * len(lines), loc="outside right center", frameon=False, fontsize=9)
+    for text, line in zip(legend.get_texts(), lines, strict=True):
+        text.set_text(line.get_label())
         text.set_parse_math(False)
     return figure
 
