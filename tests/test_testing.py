@@ -1,6 +1,5 @@
 """The conformance checks pass the built-ins, and catch each kind of fault."""
 
-import itertools
 import threading
 
 import attrs
@@ -22,7 +21,7 @@ CASES = [
     if cls.kind == "criterion" and set(cls.needs) <= {"classification", "regression", *estimator.provides}
 ] + [pytest.param(cls, None, id=f"{cls.kind}-{cls.name}") for cls in BUILT_IN]
 
-calls = itertools.count()
+calls = iter(range(10**9))  # itertools.count cannot be pickled from Python 3.14 on
 
 
 @pytest.mark.parametrize(("cls", "estimator"), CASES)
