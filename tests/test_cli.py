@@ -140,12 +140,15 @@ def test_a_mistake_is_one_message_and_status_2(line, message):
     assert (outcome.stdout, outcome.stderr.count("Error:")) == ("", 1)
 
 
-def test_ctrl_c(monkeypatch):
+@pytest.mark.parametrize(
+    ("cause", "status", "message"), [(KeyboardInterrupt, 130, "Interrupted.\n"), (MemoryError, 2, "Out of memory.")]
+)
+def test_a_run_that_is_cut_short(monkeypatch, cause, status, message):
     def interrupt(*arguments):
-        raise KeyboardInterrupt
+        raise cause
 
     monkeypatch.setattr("fsframe.cli.select_run.select", interrupt)
-    assert run("select data.csv -t label", 130).stderr.endswith("Interrupted.\n")
+    assert message in run("select data.csv -t label", status).stderr.splitlines(keepends=True)[-1]
 
 
 def test_control_characters_are_spelled_out():

@@ -43,6 +43,8 @@ class _Commands(click.Group):
             raise
         except (InputError, OSError) as error:
             raise _Mistake(printable(_message(error))) from None
+        except MemoryError:
+            raise _Mistake("Out of memory. The table is too large for this machine, or its file is damaged.") from None
         except KeyboardInterrupt:
             say("Interrupted.")
             ctx.exit(130)

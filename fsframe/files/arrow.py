@@ -96,7 +96,7 @@ def _as_ordered_levels(bins: Any, arrow: Any) -> Any:
     """The bins of `pd.cut`."""
     ends = [cell and (cell["left"], cell["right"]) for cell in bins.to_pylist()]
     places = {pair: place for place, pair in enumerate(sorted(set(ends) - {None}))}
-    levels = arrow.array([f"{left} to {right}" for left, right in places], arrow.string())
+    levels = arrow.array([f"from {left} to {right}" for left, right in places], arrow.string())
     return arrow.DictionaryArray.from_arrays(arrow.array(map(places.get, ends), "int32"), levels, ordered=True)
 
 

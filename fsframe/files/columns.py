@@ -58,10 +58,11 @@ def _with_codes_apart(frame: pd.DataFrame, source: Source, marked: set[str]) -> 
     if not parsed:
         return frame
     changed = {}
-    for name, text in source.verbatim(parsed).loc[frame.index].items():
-        text = text.mask(frame[name].isna())
-        if text.nunique() > frame[name].nunique():
-            changed[name] = as_categories(text)
+    for (name, text), (_, values) in zip(source.verbatim(parsed).items(), frame[parsed].items(), strict=True):
+        if len(text.unique()) > values.nunique():
+            text = text.loc[frame.index].mask(values.isna())
+            if text.nunique() > values.nunique():
+                changed[name] = as_categories(text)
     return replaced(frame, changed)
 
 
