@@ -129,3 +129,9 @@ def test_a_geo_table_as_published(data_folder):
     data = read_dataset(data_folder / "raw" / "GDS507.soft.gz", skip_rows="1-104", transpose=True, labels="states.csv")
     table = as_table(data.X)
     assert (table.values.shape, table.categorical.any(), table.values[0, 0]) == ((17, 2000), False, 4254)
+
+
+def test_a_code_for_a_gap_reaches_the_labels():
+    X["g2"].astype(object).mask(X.index == "s05", "pending").rename("dose").to_csv("doses.csv", index_label="id")
+    data = read_dataset("genes.csv", transpose=True, labels="doses.csv", missing=["pending"])
+    assert (data.y.tolist(), "No cell" in data.summary()) == (X["g2"].drop("s05").tolist(), False)

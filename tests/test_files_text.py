@@ -216,9 +216,7 @@ TYPES = HEADER + "continuous,discrete,continuous,discrete\n,,,class\n" + BODY
 def test_forms_that_need_a_flag_or_a_note(read, text, options):
     for name, content in [("data.csv", text), ("data.csv.gz", gzip.compress(text.encode()))]:
         data, clean = read(content, name=name, **options), read(CLEAN)
-        assert (as_table(data.X).categorical == as_table(clean.X).categorical).all()
-        assert data.X.astype(object).fillna("").to_numpy().tolist() == clean.X.astype(object).fillna("").values.tolist()
-        assert data.y.tolist() == clean.y.tolist()
+        assert_same(data, clean)
 
 
 ALIGNED = "".join(f'{i}.5   {i % 3}   ?\t"car {i % 2}"\n' for i in range(9))

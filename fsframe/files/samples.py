@@ -8,6 +8,7 @@ import pandas as pd
 
 from fsframe.base.errors import InputError, listing
 from fsframe.files.cells import interpret, is_text
+from fsframe.files.gaps import without_codes
 from fsframe.files.layout import TRANSPOSE
 from fsframe.files.names import column_names, numbered, tidy
 from fsframe.files.request import Request
@@ -50,7 +51,8 @@ def with_labels(source: Source, labels: Source, request: Request) -> Source:
     def aligned(values: pd.Series) -> pd.Series:
         return values.reset_index(drop=True).reindex(rows).set_axis(keys.index).rename(name)
 
-    y = aligned(labels.data[column])
+    masked, found = without_codes(aligned(labels.data[column]).to_frame(), request.missing, labels.decimal)
+    y = masked[name]
     if labels.untyped and is_text(y.dtype):
         y = interpret(y, labels.decimal, [])
     if source.separator and labels.separator:
@@ -70,6 +72,7 @@ def with_labels(source: Source, labels: Source, request: Request) -> Source:
         target=name,
         notes=source.notes + notes,
         reread=reread,
+        missing=[*source.missing, *found],
         is_keyed=True,
         is_joined=True,
     )

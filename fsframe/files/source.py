@@ -26,7 +26,7 @@ class Source:
     reread: Callable[[list[str]], pd.DataFrame] | None = None
     header: Sequence[str] = ()  # as the file has it, with its empty and repeated names
     line_of: Callable[[int], int] | None = None  # a row's number for --skip-rows
-    missing: Sequence[str] = ()
+    missing: Sequence[str] = ()  # the user's codes for a gap that are already gaps in `data`
     is_keyed: bool = False  # whether the first column is known only to name the rows
     is_joined: bool = False  # whether the target came from a second file
     places: Mapping[int, str] | None = None  # the names by position from 1, where empty columns were left out
