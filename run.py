@@ -28,7 +28,7 @@ TASKS = {
 }
 PYTHONS = {"oldest": "3.11", "newest": "3.14"}
 # The tests that lean hardest on other libraries: the kernels, the containers, the files and the clusters.
-QUICK = "knn histogram neighborhood kernel_cache table containers sklearn evaluators testing dask cli files_*"
+QUICK = "histogram kernel_cache table containers sklearn evaluators testing dask cli files_*"
 
 
 def call(python: Path, *arguments: str) -> int:
