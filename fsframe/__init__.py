@@ -23,7 +23,9 @@ if TYPE_CHECKING:
     from fsframe.evaluators.base import Evaluator as Evaluator
     from fsframe.evaluators.split import Split as Split
     from fsframe.information.questions import Information as Information
+    from fsframe.measures import interactions as interactions
     from fsframe.measures import mutual_information as mutual_information
+    from fsframe.search.auto_count import auto_count as auto_count
     from fsframe.search.base import Search as Search
     from fsframe.search.cross_validation import cross_validation as cross_validation
     from fsframe.search.walk import Walk as Walk
@@ -53,10 +55,12 @@ _HOMES = {
     "Split": "evaluators.split",
     "Table": "table",
     "Walk": "search.walk",
+    "auto_count": "search.auto_count",
     "builder": "components.registry",
     "compare": "study",
     "cross_validation": "search.cross_validation",
     "hookimpl": "components.hooks",
+    "interactions": "measures",
     "mutual_information": "measures",
     "register": "components.registry",
 }

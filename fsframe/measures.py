@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from fsframe.fitting.interactions import best_interactions
 from fsframe.fitting.settings import Settings, Task
 from fsframe.stores.copies import distinct_rows
 from fsframe.stores.local import LocalStore
@@ -42,3 +43,29 @@ def mutual_information(
     if given is None:
         return float(chosen.mutual_information(columns, target))
     return float(chosen.conditional_information(columns[: len(own)], target, columns[len(own) :]))
+
+
+def interactions(
+    X: Any,
+    y: Any,
+    order: int = 2,
+    top: int = 20,
+    *,
+    groups: Any = None,
+    time: Any = None,
+    sample_weight: Any = None,
+    categorical: Any = None,
+    exclude: Any = None,
+    task: Task = "auto",
+    n_jobs: int | None = None,
+) -> Any:
+    """The `top` pairs, or triples, of columns that tell most about y beyond what their members do.
+
+    A pandas frame, best first: `columns` holds the names, `score` what the set adds in nats, and `p_value` allows
+    for all the sets that were tried. The other arguments are those of `Selector` and its `fit`.
+    """
+    import pandas as pd
+
+    settings = Settings(categorical=categorical, exclude=exclude, task=task, n_jobs=n_jobs)
+    found = best_interactions(X, y, settings, order, top, groups=groups, time=time, sample_weight=sample_weight)
+    return pd.DataFrame(found, columns=["columns", "score", "p_value"])

@@ -56,11 +56,13 @@ class Selector(SelectorMixin, BaseEstimator):
         Columns that are kept first and count as picks. Later picks are conditioned on them.
     exclude : names, positions or mask
         Columns that are never picked.
+    column_groups : mapping from a name to names or positions
+        Columns that are kept or dropped together, such as a one-hot block. Each group counts as one pick.
     copy_threshold : float or None
-        A column whose rank correlation with a pick reaches this is passed over, as are relabellings and
-        row numbers. None gives the textbook algorithms.
+        A column whose rank correlation with a pick reaches this is passed over unless it adds something,
+        as are relabellings and keys. None gives the textbook algorithms.
     class_weight : "balanced", mapping or None
-        Reweights the class priors.
+        Weighs each row by its class, as `sample_weight` does.
     warm_start : bool
         Reuse the finished steps of earlier searches on the same data and settings, those of clones included.
     task : "auto", "classification" or "regression"
@@ -81,8 +83,9 @@ class Selector(SelectorMixin, BaseEstimator):
     notes_ : what else the fit found worth saying, such as copied rows or tiny classes
     """
 
-    # Like scikit-learn's group splitters, take routed groups without being asked to.
-    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+    # Like scikit-learn's group splitters, take routed metadata without being asked to.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = dict.fromkeys(("groups", "time", "sample_weight"), True)
+    __metadata_request__partial_fit = __metadata_request__fit
 
     def __init__(
         self,
@@ -94,6 +97,7 @@ class Selector(SelectorMixin, BaseEstimator):
         categorical: Any = None,
         include: Any = None,
         exclude: Any = None,
+        column_groups: Mapping[str, Any] | None = None,
         copy_threshold: float | None = 0.98,
         class_weight: str | Mapping[Any, float] | None = None,
         warm_start: bool = False,
@@ -109,6 +113,7 @@ class Selector(SelectorMixin, BaseEstimator):
         self.categorical = categorical
         self.include = include
         self.exclude = exclude
+        self.column_groups = column_groups
         self.copy_threshold = copy_threshold
         self.class_weight = class_weight
         self.warm_start = warm_start
@@ -132,22 +137,36 @@ class Selector(SelectorMixin, BaseEstimator):
         """Plain data from which `from_config` builds an equal selector."""
         return config.dump(self.settings())
 
-    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
-        """Select columns of X. `groups` go to an evaluator's folds."""
+    def fit(self, X: Any, y: Any = None, groups: Any = None, time: Any = None, sample_weight: Any = None) -> Self:
+        """Select columns of X. `y` is one target, a table of several, or a structured array of (event, time).
+
+        The other arguments have an entry per row. `groups` name the subject of repeated measures, `time` orders a
+        series, and `sample_weight` says how much a row matters.
+        """
         settings = self.settings()
         if not settings.warm_start:
             self._memory = Memory()
-        selection = select(X, y, settings, self._memory if settings.warm_start else None, groups=groups)
+        selection = select(
+            X,
+            y,
+            settings,
+            self._memory if settings.warm_start else None,
+            groups=groups,
+            time=time,
+            sample_weight=sample_weight,
+        )
         self._stream: Stream | None = None
         return self._adopt(selection, X)
 
-    def partial_fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+    def partial_fit(
+        self, X: Any, y: Any = None, groups: Any = None, time: Any = None, sample_weight: Any = None
+    ) -> Self:
         """Add rows, and select as a fresh fit on all rows so far would. The selector keeps these rows."""
         stream, follows_fit = getattr(self, "_stream", None), hasattr(self, "selected_")
         if follows_fit:
             X = self._checked(X)
         growing = stream or Stream()
-        selection = growing.add(X, y, self.settings(), groups=groups)
+        selection = growing.add(X, y, self.settings(), groups=groups, time=time, sample_weight=sample_weight)
         if follows_fit and not stream:
             note = "partial_fit after fit starts anew from this batch, because fit keeps no rows"
             selection = selection.with_note(note, warns=True)
@@ -170,6 +189,9 @@ class Selector(SelectorMixin, BaseEstimator):
         for attribute, field in _SHOWN.items():
             setattr(self, attribute, getattr(selection, field))
         self.n_features_in_ = len(selection.relevance)
+        self.__dict__.pop("p_values_", None)
+        if selection.p_values is not None:
+            self.p_values_ = selection.p_values
 
     @property
     def column_kinds_(self) -> dict[str, str]:

@@ -161,6 +161,8 @@ def _check_estimates(estimator: Estimator, table: Table, target: Target) -> None
 
 
 def _check_probe(estimator: Estimator, table: Table, target: Target) -> None:
+    info = _information(estimator, table, target)
+    estimator = info.answers.estimator
     with _rule("give a column the same answer in any batch"):
         block, probe = estimator.encode(table), estimator.probe(target)
         alone = np.array(probe.information(block, _ALL))
@@ -173,9 +175,7 @@ def _check_probe(estimator: Estimator, table: Table, target: Target) -> None:
         _same(alone, probe.information(block, _ALL))
     if "entropy" in estimator.provides:
         with _rule('give entropies, as it provides "entropy"'):
-            varied, constant = _information(estimator, table, target).entropy(
-                np.array([_TEXT_NOISE, _NAMES.index("constant")])
-            )
+            varied, constant = info.entropy(np.array([_TEXT_NOISE, _NAMES.index("constant")]))
             _expect(varied > constant + 0.5, f"three levels got {varied:.3f} and a constant {constant:.3f}")
     if "sparse" in estimator.provides:
         with _rule('treat a sparse table as a dense one, as it provides "sparse"'):

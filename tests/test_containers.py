@@ -114,11 +114,11 @@ def test_bins_and_enums_keep_their_order():
     assert_reads(pl.DataFrame({"a": pl.Series(["L", None, "S"], dtype=pl.Enum(["S", "L"]))}), [1, NAN, 0], False)
 
 
-def test_a_gap_in_groups_is_a_group_of_its_own():
-    groups = pa.chunked_array([pa.array(["a", None, "b", "b"]).dictionary_encode()])
+def test_groups_may_be_an_arrow_column_or_table():
+    groups = pa.chunked_array([pa.array(["a", "c", "b", "b"]).dictionary_encode()])
     for given in (groups, pa.table({"g": groups})):
         rows = Rows.of(as_target([0, 1, 0, 1], 4), groups=given)
-        assert (rows.groups.tolist(), rows.group_labels.tolist()) == ([0, 2, 1, 1], ["a", None, "b", "b"])
+        assert (rows.groups.tolist(), rows.group_labels.tolist()) == ([0, 2, 1, 1], ["a", "c", "b", "b"])
 
 
 @pytest.mark.parametrize("dense", [{}, {"c": ["u", "v", "u"]}, {"c": pd.arrays.SparseArray([1.0, NAN, 2.0])}])

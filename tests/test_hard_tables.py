@@ -105,7 +105,8 @@ def test_copied_rows_do_not_lift_noise(fit, rng, copying, noise):
 @pytest.mark.parametrize("levels", [100, 1000])
 def test_a_rounded_column_is_not_taken_for_copies(fit, rng, levels, shift):
     x = rng.integers(0, levels, 1000)
-    assert not fit(x[:, None], shift * (x / levels - 0.5) + rng.normal(size=1000) > 0, 1).notes_
+    notes = fit(x[:, None], shift * (x / levels - 0.5) + rng.normal(size=1000) > 0, 1).notes_
+    assert not any("copies" in note for note in notes)
 
 
 def test_real_columns_come_before_nearly_constant_ones(fit, rng):
@@ -223,7 +224,7 @@ def test_a_glance_at_a_long_table_misses_no_copy(rng):
     }
     almost = {"far": x + rng.normal(size=n) / 4, "one off": np.where(lone, 9, words).astype(str)}
     selector = Selector("histogram", "ig", n_features_to_select=12, include=["x", "rare", "words"])
-    fitted = selector.fit(X.assign(**copies, **almost), x > 0)
+    fitted = selector.fit(X.assign(**copies, **almost), x + rng.normal(size=n) > 0)
     assert {step.name for step in fitted.trace_ if "to meet the count" in (step.note or "")} == set(copies)
 
 

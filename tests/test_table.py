@@ -129,7 +129,7 @@ X6, Y6 = np.arange(12.0).reshape(6, 2) ** 2 % 7, [0, 1] * 3
         ({}, X6, list("abcdef"), "a class of its own"),
         ({}, X6, Y6[:5], "6 rows in X and 5 in y"),
         ({}, X6, ["a", None, "b", "a", "b", "a"], "1 missing label.*row 1"),
-        ({}, X6, np.ones((6, 2)), "1d array"),
+        ({}, X6, np.ones((6, 2, 2)), "1d array"),
         ({}, X6[:0], [], "no rows"),
         ({}, X6[:, 0], Y6, "1 dimension"),
         ({}, pd.DataFrame(X6, columns=["a", "a"]), Y6, "Duplicate names: a"),

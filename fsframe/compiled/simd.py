@@ -197,7 +197,7 @@ def _lanewise(name: str) -> Any:
     return intrinsic(typing)
 
 
-absolute, sqrt, floor = (_lanewise(f"llvm.{name}") for name in ("fabs", "sqrt", "floor"))
+absolute, sqrt, floor, bit_count = (_lanewise(f"llvm.{name}") for name in ("fabs", "sqrt", "floor", "ctpop"))
 
 
 def _reduction(fold: Callable[..., Any]) -> Any:

@@ -18,10 +18,9 @@ def with_setting(owner: Any, path: str, value: Any) -> Any:
     key, _, rest = path.partition(".")
     if isinstance(owner, Mapping):
         inner = owner.get(key)
-        if key in KINDS:
-            inner = {"name": inner} if isinstance(inner, str) else inner
-            if rest in ("", "name") and isinstance(value, str):
-                return {**owner, key: inner if isinstance(inner, Mapping) and inner.get("name") == value else value}
+        inner = {"name": inner} if isinstance(inner, str) else inner
+        if key in KINDS and rest in ("", "name") and isinstance(value, str):
+            return {**owner, key: inner if isinstance(inner, Mapping) and inner.get("name") == value else value}
         inner = inner if isinstance(inner, Mapping | Component) else {}
         return {**owner, key: with_setting(inner, rest, value) if rest else value}
     prefix = f"{owner.kind}." if isinstance(owner, Component) else ""

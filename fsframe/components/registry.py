@@ -214,6 +214,12 @@ def build(kind: str, spec: Any) -> Any:
     return cls(**settings)
 
 
+def resolved(kind: str, spec: Any) -> Any:
+    """Like `build`, but a built-in component without settings stays its name, which says all there is to say."""
+    component = build(kind, spec)
+    return component.name if is_built_in(type(component)) and not component.settings() else component
+
+
 def builder(kind: str) -> Callable[[Any], Any]:
     """An attrs converter for a setting that is itself a component."""
     return lambda spec: build(kind, spec)

@@ -24,6 +24,11 @@ class Criterion(Component):
     starts_with_relevance: ClassVar[bool] = True
     takes_weights: ClassVar[bool] = True  # false for one that scores by the table itself, which weights do not reach
 
+    @property
+    def is_judged(self) -> bool:
+        """Whether it fits the judge's models in any case, so that the trace gets each step's gain for nothing."""
+        return False
+
     def score(self, info: Information, f: np.ndarray) -> np.ndarray:
         """A score for each column position in f."""
         raise NotImplementedError

@@ -8,6 +8,7 @@ from fsframe.criteria.baselines.self_information import SelfInformation
 from fsframe.criteria.conditional import Cife, Cmim, Icap
 from fsframe.criteria.joint import Jmi, Jmim
 from fsframe.criteria.mcjmi import Mcjmi
+from fsframe.criteria.mcjmi_paper import McjmiPaper
 from fsframe.criteria.phi_d import PhiD
 from fsframe.criteria.ratios import Disr, Njmim
 from fsframe.criteria.redundancy import InformationGain, Mifs, MifsNd, Mrmr, Nmifs
@@ -16,7 +17,7 @@ from fsframe.criteria.redundancy import InformationGain, Mifs, MifsNd, Mrmr, Nmi
 @hookimpl
 def fsframe_components() -> list[type[Component]]:
     return [
-        *(InformationGain, Mrmr, Jmi, Jmim, Mcjmi, PhiD),
+        *(InformationGain, Mrmr, Jmi, Jmim, Mcjmi, McjmiPaper, PhiD),
         *(Cmim, Cife, Icap, Disr, Njmim, Mifs, Nmifs, MifsNd),
         *(Lw, Dependency, WeightedDependency, SelfInformation),
     ]

@@ -1,112 +1,159 @@
-"""Maximum conditional and joint mutual information (Mao, Cao, Ping and Li 2019)."""
+"""The default criterion: MCJMI with an increment that a model of all the picks measures."""
 
-import itertools
-from typing import Annotated, Literal
+from typing import Annotated, Any, NamedTuple
 
 import attrs
 import numpy as np
 
+from fsframe.components import registry
 from fsframe.components.validation import Range
 from fsframe.criteria.folding import lazy_minimum
 from fsframe.criteria.joint import Jmim
+from fsframe.criteria.mcjmi_paper import McjmiPaper, similarity_set
 from fsframe.criteria.ranking import Leader, Ranking
+from fsframe.estimators.base import Estimator
+from fsframe.information.coverage import Coverage
+from fsframe.information.interactions import Interaction
+from fsframe.information.judge import Judge
 from fsframe.information.questions import Information
-from fsframe.information.ties import best, rounded
-from fsframe.information.yardstick import yardstick
+from fsframe.information.ties import best
 
-_FEW = 5
+_OF_THE_PAPER = ("sum", "joint")
+
+# The benchmarks' mean scores move by under 0.2 points over each of these ranges.
+_POINTED_TO = 6  # columns that the residuals nominate: 2 to 12
+_LUCKY_COLUMNS = 2  # a nominee is admitted if at most this many would do as well by luck: 0.4 to 3
+_FIELD = 4  # JMIM ranks up to this many times `max_similar` columns: 4 to all
+_JMIM_ROWS = 1000  # and on at most this many rows: 500 to 2,000
+_OWN_MERIT = 0.03  # the share of a column's gain alone that counts where no increment is sure: 0 to 0.1
+
+
+def _increment(spec: Any) -> Any:
+    return spec if isinstance(spec, str) and spec in _OF_THE_PAPER else registry.resolved("estimator", spec)
 
 
 @attrs.frozen
 class Mcjmi(Jmim):
-    """Among the candidates nearly best under JMIM, the one that adds the most information."""
+    """Among the candidates that JMIM or the residuals point to, the one that adds the most information."""
 
     name = "mcjmi"
 
     max_similar: Annotated[int, Range(1)] | None = 25
     tolerance: Annotated[float, Range(0)] | None = None
-    increment: Literal["separation", "sum", "joint"] = "separation"
+    increment: str | Estimator = attrs.field(default="predictive", converter=_increment)
 
-    def ordered(self, info: Information, similar: list[Leader]) -> list[Leader]:
-        """The similarity set by increment, largest first."""
-        if len(similar) < 2:
-            return similar
-        f = np.array([each.column for each in similar])
-        if self.increment == "separation":
-            gains = yardstick(info).sure_gain(f, info.picks)
-            return [similar[i] for i in best(gains, len(f))] if gains.any() else _without_sure_gain(info, similar)
-        if self.increment == "joint":
-            gains = info.joint(f, info.picks)
-        else:
-            gains = np.sum([info.conditional(f, s) for s in info.picks], axis=0)
-        return [similar[i] for i in np.lexsort((f, -rounded(info.relevance(f)), -rounded(gains)))]
+    @property
+    def is_judged(self) -> bool:
+        return self.max_similar != 1 and self.increment not in _OF_THE_PAPER
 
     def start(self, info: Information) -> Ranking:
-        return _SimilaritySet(self, info)
+        if self.is_judged:
+            return _Measured(self, info)
+        return McjmiPaper(self.max_similar, self.tolerance, "joint" if self.increment == "joint" else "sum").start(info)
 
     def set_size(self, n_picks: int) -> int:
         return n_picks if self.increment == "joint" else super().set_size(n_picks)
 
 
-class _SimilaritySet(Ranking):
+class _Scans(NamedTuple):
+    """Pairs are scanned at the start, after a set has entered, and once more when single columns first run out.
+
+    `since` counts the picks at the last of the first two. `entering` is the set whose members come next.
+    """
+
+    since: int = 0
+    has_stalled: bool = False
+    entering: tuple[int, ...] = ()
+    gain: float = 0.0
+
+
+class _Measured(Ranking):
+    """Nominees of the residuals that add more than luck come first. Then JMIM's similarity set joins the others.
+
+    Columns that only tell something together enter one after the other.
+    """
+
     def __init__(self, criterion: Mcjmi, info: Information) -> None:
         super().__init__(criterion, info)
-        self.jmim = lazy_minimum(criterion, info)
-        self.is_guided = criterion.increment == "separation" and criterion.max_similar != 1
-
-    def leaders(self, candidates: np.ndarray, count: int) -> list[Leader]:
-        if self.info.picks or not self.is_guided:
-            return super().leaders(candidates, count)
-        # The largest relevance goes first, unless it is within an estimate's noise and a rival's is not.
-        ahead = super().leaders(candidates, max(count, self.criterion.max_similar or len(candidates)))
-        return _first(_seeming_real(self.info, ahead), ahead)[:count]
-
-    def alternatives(self, candidates: np.ndarray, count: int) -> list[Leader]:
-        """Separation judges a column much as a model does, at a fraction of the cost, so it looks further."""
-        if not (self.is_guided and self.info.picks and self.criterion.max_similar):
-            return self.leaders(candidates, count)
-        wider = attrs.evolve(self.criterion, max_similar=max(self.criterion.max_similar, 12 * count))
-        return self._ranked(wider, candidates, count)
+        estimator = registry.build("estimator", criterion.increment)
+        self.measure = info.through(estimator)
+        self.judge = Judge(info, estimator if "losses" in estimator.provides else None)
+        self.jmim = lazy_minimum(criterion, info.sampled(_JMIM_ROWS))
+        self.scans = _Scans()
 
     def picked(self, leader: Leader) -> None:
         super().picked(leader)
         self.jmim.picked(leader)
+        self.scans = _Scans(*leader.memo)
 
-    def rank(self, candidates: np.ndarray, count: int) -> list[Leader]:
-        return self._ranked(self.criterion, candidates, count)
+    def tested(self) -> Coverage | None:
+        return self.judge.coverage if self.judge.has_interactions else None
 
-    def _ranked(self, settings: Mcjmi, candidates: np.ndarray, count: int) -> list[Leader]:
-        if self.is_guided:  # ordering noise exactly would take most of the time, and gain nothing
-            is_worth = yardstick(self.info).worth_estimating(candidates, self.info.picks)
-            is_worth[: max(count, _FEW)] = True
-            candidates = candidates[is_worth]
-        most = settings.max_similar or len(candidates)
-        by_jmim = self.jmim.rank(candidates, max(count, most))
-        similar = _within(by_jmim[:most], settings.tolerance)
-        members = tuple(self.info.names[each.column] for each in similar)
-        chosen = [
-            attrs.evolve(each, fields={"similar": members}) for each in settings.ordered(self.info, similar)[:count]
-        ]
-        return [*chosen, *by_jmim[len(similar) :]][:count]
+    def imposed(self, column: int) -> Leader:
+        return Leader(column, self._jmim_score(column), memo=(len(self.info.picks) + 1,))
 
+    def leaders(self, candidates: np.ndarray, count: int) -> list[Leader]:
+        picks, judge, scans = self.info.picks, self.judge, self.scans
+        if (entering := self._entering(scans, candidates)) and count == 1:
+            return entering
+        pointed = judge.pointed_to(candidates, picks, _POINTED_TO + count - 1)
+        order = self._by_increment(pointed[judge.is_real(pointed, picks, len(picks))], 0.0)
+        if not entering:
+            found = self._interaction(order, candidates)
+            scans = scans._replace(has_stalled=scans.has_stalled or not order)
+            if found:
+                entering = self._entering(_Scans(len(picks), False, found.columns, found.gain), candidates)
+        if len(entering + order) < count:
+            is_likely = judge.surprise(pointed, picks) > np.log(len(self.info.candidates) / _LUCKY_COLUMNS)
+            others = candidates[~np.isin(candidates, order)]
+            similar = np.append(self._by_jmim(others, count), pointed[is_likely])
+            order += self._by_increment(others[np.isin(others, similar)], _OWN_MERIT)
+        fields = {"similar": tuple(self.info.names[f] for f in order)}
+        order = [f for f in order if not entering or f != entering[0].column][: count - len(entering)]
+        return entering + [Leader(f, self._jmim_score(f), fields, tuple(scans[:2])) for f in order]
 
-def _within(leaders: list[Leader], tolerance: float | None) -> list[Leader]:
-    if tolerance is None or tolerance == np.inf:
-        return leaders
-    floor = leaders[0].score - tolerance * abs(leaders[0].score)
-    return [each for each in leaders if rounded(each.score) >= rounded(floor)]
+    def _interaction(self, real: list[int], candidates: np.ndarray) -> Interaction | None:
+        """A set that should enter now: a pair that beats the best real column, or any set once none is left."""
+        picks, (since, has_stalled, *_), judge = self.info.picks, self.scans, self.judge
+        if has_stalled:
+            return None
+        if real:
+            found = judge.interaction(picks[:since], 2)
+            is_new = found and np.isin(found.columns, candidates).all()
+            return found if found and is_new and found.gain / 2 > judge.promise(real[0], picks) else None
+        return judge.interaction(picks, 2) or judge.interaction(picks, 3)
 
+    def _entering(self, scans: "_Scans", candidates: np.ndarray) -> list[Leader]:
+        """The next member of the set that is entering, if one is left."""
+        if not scans.entering or not len(left := candidates[np.isin(candidates, scans.entering)]):
+            return []
+        f, names = int(left[0]), tuple(self.info.names[j] for j in scans.entering)
+        fields = {"together": names, "interaction": scans.gain if len(left) == 1 else None}
+        return [Leader(f, self._jmim_score(f), fields, (len(self.info.picks) + 1, *scans[1:]))]
 
-def _without_sure_gain(info: Information, similar: list[Leader]) -> list[Leader]:
-    """The sample shows no gain, so the summed increment on all rows decides among the closest few."""
-    closest = _within((_seeming_real(info, similar) or similar)[:_FEW], 0.1)
-    return _first(Mcjmi(increment="sum").ordered(info, closest), similar)
+    def _by_increment(self, f: np.ndarray, own_merit: float) -> list[int]:
+        if len(f) < 2:
+            return f.tolist()
+        increments = self.measure.joint(f, self.info.picks) + (own_merit and own_merit * self.judge.glance(f, []))
+        if not self.info.picks:  # two estimates of I(f;C). The estimator's does not mind how skewed a column is
+            increments = increments + self.info.relevance(f)
+        return f[best(increments, len(f))].tolist()
 
+    def _by_jmim(self, candidates: np.ndarray, count: int) -> np.ndarray:
+        """The similarity set, drawn from the columns that stand out from noise alone, or else from the best few."""
+        if not len(candidates):
+            return candidates
+        most, tolerance = max(self.criterion.max_similar or len(candidates), count), self.criterion.tolerance
+        alone = self.judge.glance(candidates, [])
+        standing_out = np.count_nonzero(alone * self.info.view.n_rows > np.log(len(self.info.candidates)))
+        field = candidates[np.sort(best(alone, int(np.clip(standing_out, most, _FIELD * most))))]
+        if len(field) <= most and tolerance is None:
+            return field
+        similar = similarity_set(self.jmim.leaders(field, most), most, tolerance if count == 1 else None)
+        return np.array([each.column for each in similar])
 
-def _seeming_real(info: Information, leaders: list[Leader]) -> list[Leader]:
-    is_real = yardstick(info).seems_real(np.array([each.column for each in leaders]))
-    return list(itertools.compress(leaders, is_real))
-
-
-def _first(chosen: list[Leader], leaders: list[Leader]) -> list[Leader]:
-    return list(dict.fromkeys([*chosen, *leaders]))
+    def _jmim_score(self, f: int) -> float:
+        """I(f,s;C) is symmetric, so one batch gives it for all picks s."""
+        if not self.info.picks:
+            return float(self.info.relevance(f))
+        return float(self.jmim.info.pair(np.array(self.info.picks), f).min())

@@ -1,6 +1,6 @@
 """Conditional information given all picks together (Lan's phi_D)."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import attrs
 import numpy as np
@@ -11,6 +11,7 @@ from fsframe.criteria.ranking import Leader, Ranking
 from fsframe.information.questions import Information
 from fsframe.information.ties import rounded
 
+_NOTHING_GAINED = 0.02  # of the information so far
 _RESTART = "restart: nothing gained given the picks, so conditioning begins anew"
 
 
@@ -20,7 +21,7 @@ class PhiD(Criterion):
 
     name = "phi_d"
 
-    restart: Annotated[float, Range(0)] | None = 0.02
+    restart: Annotated[float, Range(0)] | Literal["auto"] | None = "auto"
 
     def start(self, info: Information) -> Ranking:
         return _Conditioned(self, info)
@@ -35,9 +36,12 @@ class _Conditioned(Ranking):
     def __init__(self, criterion: PhiD, info: Information) -> None:
         super().__init__(criterion, info)
         self.given: tuple[int, ...] = ()
+        # A held-out loss does not fade as the set grows, so there is nothing to restart from.
+        usual = None if "losses" in info.estimator.provides else _NOTHING_GAINED
+        self.restart = usual if criterion.restart == "auto" else criterion.restart
 
     def leaders(self, candidates: np.ndarray, count: int) -> list[Leader]:
-        leaders, restart = self._given(self.given, candidates, count), self.criterion.restart
+        leaders, restart = self._given(self.given, candidates, count), self.restart
         known = max(self.info.of_set(self.given), 0)
         if self.given and restart is not None and rounded(leaders[0].score) <= rounded(restart * known):
             return self._given((), candidates, count, note=_RESTART)

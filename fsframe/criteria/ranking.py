@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 from fsframe.base.errors import InputError
+from fsframe.information.coverage import Coverage
 from fsframe.information.questions import Information
 from fsframe.information.ties import best
 
@@ -53,6 +54,10 @@ class Ranking:
     def picked(self, leader: Leader) -> None:
         """Add a pick to `info.picks`."""
         self.info = self.info.given([*self.info.picks, leader.column])
+
+    def tested(self) -> Coverage | None:
+        """Which sets of columns it has looked at for interactions, if any."""
+        return None
 
     def top(self, candidates: np.ndarray, scores: Any, count: int) -> list[Leader]:
         """The leaders under these scores, with ties broken by the usual rule."""

@@ -7,7 +7,9 @@ import attrs
 import numpy as np
 
 from fsframe.components.component import Component
+from fsframe.stores.base import Run
 from fsframe.table import Column, Table, Target
+from fsframe.table.rows import Rows
 
 TARGET = -1  # in place of a column's position, the fit's own target
 NOTHING = -2  # a constant target, for entropies without one
@@ -42,6 +44,10 @@ class Probe:
         """The probe whose set is S and this column."""
         raise NotImplementedError
 
+    def for_candidates(self) -> "Probe":
+        """What answers the questions about candidates. It is made once, and only it is sent to the blocks."""
+        return self
+
     def set_information(self) -> float | None:
         """I(S; T), for a probe where that differs from adding S's last column as a candidate."""
         return None
@@ -53,6 +59,7 @@ class Estimator(Component):
 
     kind: ClassVar[str] = "estimator"
     lanes: ClassVar[int] = 1  # how many candidates cost about as much as one
+    most_rows: ClassVar[int | None] = None  # where it serves as another's measure, it gets a sample of this size
     keeps_columns: ClassVar[bool] = False  # whether it defines `take` and `column`
 
     def mutual_information(self, columns: Sequence[Column], target: Column) -> float:
@@ -67,6 +74,17 @@ class Estimator(Component):
     def conditional_information(self, columns: Sequence[Column], target: Column, given: Sequence[Column]) -> float:
         """I(columns; target | given), by the chain rule."""
         return self.mutual_information([*given, *columns], target) - self.mutual_information(given, target)
+
+    def for_rows(self, rows: Rows, run: Run) -> "Estimator":
+        """For one that provides "rows": the estimator that serves one fit, and heeds all that `rows` says.
+
+        `run(function, calls, seconds)` gives the results of `function(*call)`, on several threads if that pays.
+        """
+        raise NotImplementedError
+
+    def weighted(self, weights: np.ndarray) -> "Estimator | None":
+        """The estimator for rows with these weights, if it can take them exactly. Otherwise the rows are thinned."""
+        return None
 
     def encode(self, table: Table) -> Any:
         """Prepare a block of columns, once. It is dense unless the estimator provides "sparse"."""

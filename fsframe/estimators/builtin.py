@@ -5,8 +5,10 @@ from fsframe.components.hooks import hookimpl
 from fsframe.estimators.histogram import Histogram
 from fsframe.estimators.knn import Knn
 from fsframe.estimators.neighborhood_counts import Neighborhood
+from fsframe.estimators.predictive import Predictive
+from fsframe.estimators.separation import Separation
 
 
 @hookimpl
 def fsframe_components() -> list[type[Component]]:
-    return [Knn, Histogram, Neighborhood]
+    return [Knn, Histogram, Neighborhood, Predictive, Separation]

@@ -9,18 +9,25 @@ import numpy as np
 
 from fsframe.base.errors import InputError, listing
 from fsframe.base.progress import progress_bar
+from fsframe.fitting.cautions import cautions
+from fsframe.fitting.explaining import findings
 from fsframe.fitting.memory import Memory, fingerprint
 from fsframe.fitting.selection import Selection
 from fsframe.fitting.settings import Settings
 from fsframe.information.questions import Information
 from fsframe.information.reuse import Reuse
+from fsframe.search.auto_count import MOST_PICKS
 from fsframe.search.walk import Walk
+from fsframe.stores.column_groups import grouped
 from fsframe.stores.copies import distinct_rows
 from fsframe.stores.opening import in_memory, open_store
 from fsframe.stores.view import View
-from fsframe.table import Target, as_target, positions
+from fsframe.table import positions
 from fsframe.table.rows import Rows
 from fsframe.table.target import warn_if_reordered
+from fsframe.table.targets import read_target
+
+_MOST_JUDGED_CELLS = 200_000
 
 
 def select(X: Any, y: Any, settings: Settings, memory: Memory | None = None, **per_row: Any) -> Selection:
@@ -39,46 +46,76 @@ def open_view(
 ) -> Iterator[View]:
     """All rows of the user's table, checked, without the excluded columns."""
     with contextlib.closing(open_store(X, settings.categorical, settings.n_jobs)) as store:
-        target = as_target(in_memory(y), store.n_rows, settings.task)
-        settings.check_needs(target.task)
+        target = read_target(in_memory(y), store.n_rows, settings.task)
+        settings.check_target(target)
         rows = Rows.of(target, **{name: in_memory(values) for name, values in per_row.items()})
+        settings.check_weights(rows.weights is not None)
+        rows.with_class_weight(settings.class_weight)  # only to check it before any work
         yield View(store, rows, _columns(settings, store.names)[1], known_hashes)
 
 
 def select_from(whole: View, settings: Settings, reuse: Reuse, warnings: Sequence[str] = ()) -> Selection:
-    include, candidates = _columns(settings, whole.names)
-    limit = _limit(settings.n_features_to_select, len(candidates), len(whole.names), len(include))
+    include = _columns(settings, whole.names)[0].tolist()
+    groups = _column_groups(settings, whole)
+    limit = _limit(settings.n_features_to_select, *_counts(whole, groups, include))
     estimator = settings.estimator
     view = whole.take(distinct_rows(whole) if estimator.merges_copies else None)
-    settings.criterion.check_size(estimator, view.n_rows, (limit or len(candidates)) - 1, view.rows.target)
+    view = view.of(view.rows.with_class_weight(settings.class_weight))
+    if groups:
+        view = grouped(view, groups)
+        owners = {int(member): group for group, members in view.members.items() for member in members}
+        include = list(dict.fromkeys(owners.get(column, column) for column in include))
+    settings.criterion.check_size(estimator, view.n_rows, (limit or len(view.candidates)) - 1, view.rows.target)
     with progress_bar(limit, "picks", bool(settings.verbose)) as progress:
-        info = Information(estimator, view, reuse, settings.class_weight)
+        info = Information(estimator, view, reuse)
+        relevance = info.relevance(slice(None))
         walk = Walk(
             info,
             settings.criterion,
             limit=limit,
-            include=include.tolist(),
+            include=include,
             copy_threshold=settings.copy_threshold,
             random_state=settings.random_state,
+            judge=settings.search.judged_by(),
+            n_judged=(n_judged := _n_judged(settings, view, limit)),
             on_step=progress.update,
         )
         chosen, stop_reason = settings.search.run(walk)
         kept, trace = walk.finish(chosen)
-    warnings = [*_note_tiny_classes(info.target), *warnings]
+    found = findings(walk, kept, len(kept) <= n_judged > 0, len(whole.names))
+    p_values = walk.p_values
+    for group, members in view.members.items() if p_values is not None else ():
+        p_values[members] = p_values[group]  # type: ignore[index]
+    selected, width = view.expanded(step.column for step in kept), len(whole.names)
+    for step in trace if groups else ():
+        own = view.expanded([step.column])
+        step.members = tuple(whole.names[j] for j in own) if step.column in view.members else None
+        step.column = own[0]
+    warnings = [*cautions(info, walk, whole.store.dates), *walk.warnings, *warnings]
     return Selection(
-        selected=np.array([step.column for step in kept], np.intp),
-        names=[step.name for step in kept],
+        selected=np.array(selected, np.intp),
+        names=[whole.names[j] for j in selected],
         scores=np.array([step.score for step in kept]),
-        relevance=info.relevance(slice(None)),
+        relevance=relevance[:width],
         trace=trace,
         stop_reason=stop_reason,
         task=info.target.task,
-        all_names=view.names,
-        categorical=info.answers.categorical(),
-        n_rows=whole.n_rows,
+        all_names=whole.names,
+        categorical=info.answers.categorical()[:width],
+        n_rows=whole.store.n_rows,
         notes=[*_note_copies(whole.n_rows, view.n_rows), *warnings, *walk.notes],
         warnings=warnings,
+        findings=found,
+        p_values=None if p_values is None else p_values[:width],
     )
+
+
+def _n_judged(settings: Settings, view: View, limit: int | None) -> float:
+    """How many steps get their gain. On a large table that would take many times as long as a counting criterion."""
+    if settings.criterion.is_judged or settings.search.is_judged or "losses" in settings.estimator.provides:
+        return np.inf
+    is_small = view.n_rows * len(view.candidates) <= _MOST_JUDGED_CELLS
+    return MOST_PICKS if is_small or limit is None else 0
 
 
 def _columns(settings: Settings, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
@@ -90,6 +127,29 @@ def _columns(settings: Settings, names: Sequence[str]) -> tuple[np.ndarray, np.n
     if not allowed.any():
         raise InputError("exclude leaves no column to pick.")
     return include, np.flatnonzero(allowed)
+
+
+def _column_groups(settings: Settings, view: View) -> dict[str, np.ndarray]:
+    """The members of each group that are not excluded."""
+    groups, owners, names = {}, dict[int, str](), view.names
+    for name, spec in (settings.column_groups or {}).items():
+        if not len(members := positions(spec, names, f"column_groups[{name!r}]")):
+            raise InputError(f"column_groups[{name!r}] is empty.")
+        for member in members.tolist():
+            if owners.setdefault(member, name) != name:
+                raise InputError(f"column_groups overlap: {names[member]!r} is in {owners[member]!r} and in {name!r}.")
+        if len(members := members[np.isin(members, view.candidates)]):
+            groups[str(name)] = members
+    if taken := groups and groups.keys() & {name for j, name in enumerate(names) if j not in owners}:
+        raise InputError(f"The group {min(taken)!r} in column_groups has the name of a column outside it. Rename it.")
+    return groups
+
+
+def _counts(view: View, groups: dict[str, np.ndarray], include: list[int]) -> tuple[int, int, int]:
+    """Of the picks that are possible, the same without `exclude`, and those that are included. A group is one."""
+    spare = sum(len(members) - 1 for members in groups.values())
+    twice = sum(max(0, np.isin(include, members).sum() - 1) for members in groups.values())
+    return len(view.candidates) - spare, len(view.names) - spare, len(include) - twice
 
 
 def _limit(asked: Any, n_allowed: int, n_columns: int, n_included: int) -> int | None:
@@ -109,13 +169,3 @@ def _limit(asked: Any, n_allowed: int, n_columns: int, n_included: int) -> int |
 def _note_copies(n_rows: int, n_counted: int) -> list[str]:
     copies = n_rows - n_counted
     return [f"{copies} of the {n_rows} rows are copies of other rows and were counted once."] if copies else []
-
-
-def _note_tiny_classes(target: Target) -> list[str]:
-    def sizes(values: np.ndarray) -> np.ndarray:
-        return np.bincount(values.astype(np.intp), minlength=len(target.classes))
-
-    if not target.categorical or sizes(target.values[:: 1 + len(target.values) // 2000]).min() > 2:
-        return []
-    tiny = [repr(label) for label, size in zip(target.classes, sizes(target.values), strict=True) if size in (1, 2)]
-    return [f"Each of these classes has only one or two rows, too few to learn from: {listing(tiny)}."] if tiny else []

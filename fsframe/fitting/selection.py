@@ -6,6 +6,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from fsframe.fitting.explaining import Findings
 from fsframe.search.trace import Step, Trace
 from fsframe.table.model import numbered_names
 
@@ -26,6 +27,8 @@ class Selection:
     n_rows: int
     notes: list[str]
     warnings: list[str]  # those of the notes that a program should not miss
+    findings: Findings | None = None  # which a selector pickled in format version 1 lacks
+    p_values: np.ndarray | None = None
 
     def with_note(self, note: str, warns: bool = False) -> "Selection":
         """With a note on the whole fit, which the trace also carries on its first step."""
@@ -45,10 +48,18 @@ class Selection:
     def to_state(self) -> dict[str, Any]:
         """Built-in types and NumPy arrays only. Names that were made up, as for an array, are left out."""
         names = self.all_names if isinstance(self.all_names, list) else None
-        return attrs.asdict(self, recurse=False) | {"trace": self.trace.to_records(), "all_names": names}
+        return attrs.asdict(self, recurse=False) | {
+            "trace": self.trace.to_records(),
+            "all_names": names,
+            "findings": self.findings and attrs.asdict(self.findings),
+        }
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Selection":
         names = state["all_names"] or numbered_names(len(state["relevance"]))
-        state = state | {"trace": Trace(map(Step.from_record, state["trace"])), "all_names": names}
+        state = state | {
+            "trace": Trace(map(Step.from_record, state["trace"])),
+            "all_names": names,
+            "findings": state["findings"] and Findings(**state["findings"]),
+        }
         return cls(**state)

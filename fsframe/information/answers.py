@@ -3,6 +3,7 @@
 import collections
 import functools
 import itertools
+from collections.abc import Callable
 from typing import Any
 
 import attrs
@@ -37,12 +38,21 @@ def _answer(probe: Probe, question: str, block: _Encoded, which: np.ndarray) -> 
     ask = getattr(probe, question)
     if block.later is None:
         return ask(block.data, which)
-    answers = np.empty(len(which))
-    chosen = block.data.take(which)
+    # All empty columns of one kind get the same answer, so only the first is asked.
+    is_empty = np.diff(block.data.values.indptr)[which] == 0
+    which, places = np.unique(
+        np.where(is_empty, _first_alike(which, is_empty, block.categorical), which), return_inverse=True
+    )
+    answers, chosen = np.empty(len(which)), Table(block.data.values[:, which], block.categorical[which])
     for where, columns in chosen.chunks(cells=1 << 20):
         dense = block.later.encode(Table(columns.T, chosen.categorical[where]))
         answers[where] = ask(dense, np.arange(len(columns)))
-    return answers
+    return answers[places]
+
+
+def _first_alike(which: np.ndarray, is_empty: np.ndarray, categorical: np.ndarray) -> np.ndarray:
+    is_text = categorical[which]
+    return np.where(is_text, which[(is_empty & is_text).argmax()], which[(is_empty & ~is_text).argmax()])
 
 
 def _take(estimator: Estimator, block: _Encoded, which: np.ndarray) -> _Encoded:
@@ -61,8 +71,8 @@ def _extend(probe: Probe, column: Column) -> Probe:
     return probe.extend(column)
 
 
-def _call(probe: Probe, method: str) -> Any:
-    return getattr(probe, method)()
+def call_method(probe: Probe, method: str, *arguments: Any) -> Any:
+    return getattr(probe, method)(*(each.data if isinstance(each, _Encoded) else each for each in arguments))
 
 
 @attrs.frozen(eq=False)
@@ -91,8 +101,12 @@ class Answers:
         self._answers, self._remembers_all = {} if answers is None else answers, answers is not None
         self.estimator, self.store, self.target, self._tallies = estimator, view.store, view.rows.target, tallies
         self.n_rows, self._column = view.n_rows, view.column
+        self._members = {group: view.members[group] for group in view.coarse}
         self._estimator, self._rows = view.store.share(estimator), view.shared_positions
         self._probes: collections.OrderedDict[tuple[int, ...], Any] = collections.OrderedDict()
+        self._is_judge = "losses" in estimator.provides
+        self._for_candidates: collections.OrderedDict[tuple[int, ...], Any] = collections.OrderedDict()
+        self._relevance: np.ndarray | None = None
         self._focus: _Blocks | None = None
         self._focused: np.ndarray | None = None
 
@@ -101,11 +115,21 @@ class Answers:
         handles = self.store.hold(_encode, [(self._estimator, block, self._rows) for block in self.store.blocks])
         return _Blocks(handles, self.store.starts, np.arange(len(self.store.names)))
 
+    def relevance(self, f: Any) -> np.ndarray:
+        """Criteria ask this most often, so once all of it is known it skips the look for what is missing."""
+        if self._relevance is not None:
+            return self._relevance[f]
+        everyone = np.arange(len(self.store.names))
+        found = self.ask("information", (TARGET,), everyone[f] if isinstance(f, slice) else f)
+        if not np.isnan(known := self._answers["information", TARGET]).any():
+            self._relevance = known
+        return found
+
     def focus(self, columns: np.ndarray | None) -> None:
         """Say that the next questions will be about these rising columns, which may then be laid side by side."""
         self._focus, self._focused = None, columns if self.estimator.keeps_columns else None
 
-    def _split(self, columns: np.ndarray) -> list[tuple[Any, np.ndarray]]:
+    def split(self, columns: np.ndarray) -> list[tuple[Any, np.ndarray]]:
         if self._focused is not None:  # not before it is needed: remembered answers may make all encoding needless
             parts, places = self._all.split(self._focused), np.full(len(self.store.names), -1)
             places[self._focused], self._focused = np.arange(len(self._focused)), None
@@ -125,7 +149,7 @@ class Answers:
     def _handle(self, position: int) -> Any:
         """A column or target for a probe. Workers read a column themselves, so it is never sent from here."""
         if position >= 0 and self.estimator.keeps_columns:
-            ((block, which),) = self._split(np.array([position]))
+            ((block, which),) = self.split(np.array([position]))
             return self.store.hold(_column, [(self._estimator, block, int(which[0]))])[0]
         if position < 0 or not self.store.remote:
             return self._target(position)
@@ -140,13 +164,45 @@ class Answers:
             held = 1
         self._probes.move_to_end(key[:held])
         for size in range(held, len(key)):
-            # A whole set only grows, so its shorter forms are not asked again.
-            shorter = self._probes.pop(key[:size]) if size > 2 else self._probes[key[:size]]
-            call = shorter, self._handle(key[size])
-            self._probes[key[: size + 1]] = self.store.hold(_extend, [call], self.seconds(size - 1))[0]
+            probe = self._probes[key[:size]]
+            # A whole set only grows, so its shorter forms are not asked again, except by a judge for the last gain.
+            if (outgrown := size - self._is_judge) > 2:
+                self._probes.pop(key[:outgrown], None)
+            # Only a judge's models can take all members of a coarse group without fading.
+            for position in [*(self._members.get(key[size], ()) if self._is_judge else ()), key[size]]:
+                probe = self.store.hold(_extend, [(probe, self._handle(position))], self.seconds(size - 1))[0]
+            self._probes[key[: size + 1]] = probe
         while len(self._probes) > max(2, _PROBE_BUDGET_ROWS // self.n_rows):
             self._probes.popitem(last=False)
         return self._probes[key]
+
+    def asked(self, key: tuple[int, ...]) -> Any:
+        """The probe that answers for candidates."""
+        if not self._is_judge:
+            return self._probe(key)
+        if key not in self._for_candidates:
+            self._for_candidates[key] = self.store.hold(
+                call_method, [(self._probe(key), "for_candidates")], self.seconds(0)
+            )[0]
+            while len(self._for_candidates) > max(2, _PROBE_BUDGET_ROWS // (4 * self.n_rows)):
+                self._for_candidates.popitem(last=False)
+        self._for_candidates.move_to_end(key)
+        return self._for_candidates[key]
+
+    def once(self, key: tuple[Any, ...], compute: Callable[[], Any]) -> Any:
+        """Remember something that follows from this estimator's answers."""
+        if key not in self._answers:
+            self._answers[key] = compute()
+        return self._answers[key]
+
+    def about_columns(self, method: str, columns: np.ndarray, *arguments: Any) -> np.ndarray:
+        """What the probe with no picks says of some rising columns, where that is more than a number for each."""
+        calls = [(self.asked((TARGET,)), method, *part, *arguments) for part in self.split(columns)]
+        return np.concatenate(self.store.fetch(call_method, calls, self.seconds(0) * len(columns)))
+
+    def about_rows(self, method: str, key: tuple[int, ...]) -> np.ndarray:
+        """What a probe says of each row. It is not remembered, since a warm start must hold no rows."""
+        return self.store.fetch(call_method, [(self._probe(key), method)])[0]
 
     def seconds(self, n_given: int, target: int = TARGET) -> float:
         """Rough time per candidate."""
@@ -156,14 +212,16 @@ class Answers:
     def about_set(self, method: str, key: tuple[int, ...]) -> Any:
         if (method, *key) not in self._answers:
             seconds = self.seconds(max(0, len(key) - 2))
-            self._answers[method, *key] = self.store.fetch(_call, [(self._probe(key), method)], seconds)[0]
+            self._answers[method, *key] = self.store.fetch(call_method, [(self._probe(key), method)], seconds)[0]
         return self._answers[method, *key]
 
     def ask(self, question: str, key: tuple[int, ...], f: Any) -> np.ndarray:
         """What the probe for (target, *set) says of the columns f. Nothing is computed twice."""
         if (question, *key) not in self._answers:
             self._answers[question, *key] = np.full(len(self.store.names), np.nan)
-            if len(key) > 4 and not self._remembers_all:  # or a full order would fill a columns-by-columns matrix
+            if len(key) > 4 and not (
+                self._remembers_all or self._is_judge
+            ):  # or a full order would fill a columns-by-columns matrix
                 self._answers.pop((question, *key[:-2]), None)
         answers = self._answers[question, *key]
         found = answers[f]
@@ -174,6 +232,9 @@ class Answers:
         columns = np.flatnonzero(needed)
         tallied = self._tallies.ask(question, key, columns, self.store.fetch) if self._tallies else None
         answers[columns] = self._compute(question, key, columns) if tallied is None else tallied
+        if groups := [group for group in self._members if needed[group]]:  # a group tells at least what a member does
+            self.ask(question, key, np.concatenate([self._members[group] for group in groups]))
+            answers[groups] = [answers[[group, *self._members[group]]].max() for group in groups]
         return answers[f]
 
     def least_batch(self) -> int:
@@ -183,12 +244,12 @@ class Answers:
 
     def _compute(self, question: str, key: tuple[int, ...], columns: np.ndarray) -> np.ndarray:
         seconds, store = self.seconds(len(key) - 1, key[0]), self.store
-        probe = self._probe(key)
+        probe = self.asked(key)
         lanes = self.estimator.lanes
         least = max(lanes, int(4 * store.call_seconds / seconds))
         most = max(lanes, int(max(_LONGEST_CALL_SECONDS, 20 * store.call_seconds) / seconds))
         calls, left = [], len(columns)
-        for block, which in self._split(columns):
+        for block, which in self.split(columns):
             while len(which):  # calls shrink toward the end, so that all threads finish together
                 size = min(max(left // (2 * store.threads), least), most)
                 size = min(size + -size % lanes if size > lanes else size, len(which))

@@ -1,7 +1,7 @@
 """What a criterion or a search may ask."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import attrs
@@ -10,7 +10,7 @@ import numpy as np
 from fsframe.base.digests import digest_of
 from fsframe.base.read_only import ReadOnlyList
 from fsframe.estimators.base import NOTHING, TARGET, Estimator
-from fsframe.estimators.weighting import Reweighted, thinned_samples, thinned_sizes
+from fsframe.estimators.designs import for_view
 from fsframe.information.answers import Answers
 from fsframe.information.reuse import Reuse
 from fsframe.stores.local import LocalStore
@@ -24,19 +24,14 @@ class Information:
     Its `picks` never change: `given` makes another one, which shares all answers.
     """
 
-    def __init__(self, estimator: Estimator, view: View, reuse: Reuse | None = None, class_weight: Any = None) -> None:
-        self.estimator, self.view, self.reuse, self.class_weight = estimator, view, reuse or Reuse(), class_weight
+    def __init__(self, estimator: Estimator, view: View, reuse: Reuse | None = None) -> None:
+        self.estimator, self.view, self.reuse = estimator, view, reuse or Reuse()
         self.target, self.names, self.candidates = view.rows.target, view.names, view.candidates
         self.picks = ReadOnlyList[int]()
-        self.weighted_sizes = None if class_weight is None else thinned_sizes(class_weight, self.target)
-        part = "answers" if self.reuse.results is None else f"answers of {digest_of(estimator)}"
-        if self.weighted_sizes is not None:
-            estimator = Reweighted(estimator, thinned_samples(self.weighted_sizes, self.target, view.row_hashes()))
-        estimator.cost(view.n_rows, 0, self.target)
-        is_plain = view.rows.positions is None and class_weight is None
-        self.answers = Answers(estimator, view, self.reuse.results_of(part), self.reuse.tallies if is_plain else None)
-        self._relevance = self.ask("information", np.arange(len(view.names)))
-        self.shared: dict[Any, Any] = {}
+        part = "" if self.reuse.results is None else f"answers of {digest_of(estimator)} on {view.n_rows} rows"
+        tallies = self.reuse.tallies if view.rows.is_plain and view.rows.whole is None and not view.members else None
+        self.answers = Answers(for_view(estimator, view), view, self.reuse.results_of(part), tallies)
+        self._others: list[tuple[Any, Information]] = []
 
     def given(self, picks: Sequence[int]) -> "Information":
         """The same estimates, with other picks."""
@@ -47,10 +42,24 @@ class Information:
     def through(self, measure: Estimator, table: Table | None = None) -> "Information":
         """The same picks under another estimator, and perhaps on other values of the same rows and columns."""
         if table is None:
-            return Information(measure, self.view, Reuse(self.reuse.results)).given(self.picks)
+            other = self if measure == self.estimator else self._other(measure, measure, lambda: self.view)
+            return other if measure.most_rows is None else other.sampled(measure.most_rows)
         rows = attrs.evolve(self.view.rows, positions=None, whole=None)
         view = View(LocalStore(table, self.view.store.local_threads), rows, self.candidates)
         return Information(measure, view).given(self.picks)
+
+    def sampled(self, most: int) -> "Information":
+        """The same on at most this many rows, which are evenly spread over the target."""
+        if self.view.n_rows <= most:
+            return self
+        return self._other(most, self.estimator, lambda: self.view.sample(most))
+
+    def _other(self, key: Any, estimator: Estimator, view: Callable[[], View]) -> "Information":
+        """It is made once, so that a criterion and a search that ask for the same share its work."""
+        other = next((other for known, other in self._others if known == key), None)
+        if other is None:
+            self._others.append((key, other := Information(estimator, view(), Reuse(self.reuse.results))))
+        return other.given(self.picks)
 
     def column(self, position: int, rows: np.ndarray | None = None) -> Column:
         """A column, or some of its rows."""
@@ -65,7 +74,7 @@ class Information:
 
     def relevance(self, f: Any) -> np.ndarray:
         """I(f;C)."""
-        return self._relevance[f]
+        return self.answers.relevance(f)
 
     def pair(self, f: Any, s: int) -> np.ndarray:
         """I(f,s;C), raised to max(I(f;C), I(s;C)), below which the true value never falls."""

@@ -1,46 +1,56 @@
-"""The "auto" count: walk on until the picks are noise, or no longer separate the target any better."""
+"""The "auto" count: keep the real picks, as far as they raise the held-out information."""
 
-from fsframe.information.yardstick import yardstick
+import numpy as np
+
 from fsframe.search.walk import Walk
 
-MOST_PICKS = 100
-_NEAR_PEAK = 0.995
-_FALSE_ALARMS = 0.003  # the chance that the best of all columns passes one test by luck
-_NOISE_RUN = 3
-_PATIENCE = 6
-_MARGIN = 4
-_SMALL_SHARE = 1 / 3
+MOST_PICKS = 200
+# Each of these may be halved or doubled while the benchmarks' mean scores move by under 0.2 points.
+NEAR_PEAK = 0.002  # the share of the information that may be left out
+_NOISE_RUN = 4
+_PATIENCE = 10
 
 
-def walk_until_flat(walk: Walk) -> tuple[int, str]:
-    curve: list[float] = []
-    informative = flat_from = 0
+def auto_count(walk: Walk) -> tuple[list[int], str]:
+    """Walk on until the picks are noise, or add no more. Returns the columns to keep, and why it stopped."""
+    kept, why = real_picks(walk)
+    return (kept, why) if why else (walk.picks[: max(1, walk.forced)], walk.found_nothing())
+
+
+def real_picks(walk: Walk) -> tuple[list[int], str | None]:
+    """The same, but with no column and no reason where nothing is real."""
+    judge, real = walk.judge, list[int]()
+    curve, last_real, size = [0.0], 0, 0
     while True:
-        size = len(curve) + 1
-        if size > len(walk.steps) and not walk.advance(reluctant=size == 1):
+        if size == len(walk.steps) and not (walk.advance(reluctant=not size) or walk.take_near_copy()):
             why = "no column was left to try"
             break
-        # A pick that follows noise would bring that noise along, so it must be surer.
-        false_alarms = _FALSE_ALARMS / 10 ** max(0, size - 1 - max(informative, walk.forced))
-        if yardstick(walk.info).beats_chance(walk.picks[size - 1], walk.picks[: size - 1], false_alarms):
-            informative = size
-        curve.append(yardstick(walk.info).separation(walk.picks[:size]))
-        walk.steps[size - 1].record(separation=curve[-1])
-        flat_from = next(i for i, value in enumerate(curve, 1) if value >= min(max(curve), _NEAR_PEAK * max(curve)))
-        if size >= max(informative, walk.forced) + _NOISE_RUN:
-            # Where few columns carry any signal, all are kept: a sample cannot show every weak one's gain.
-            if informative <= _SMALL_SHARE * walk.available:
-                flat_from = informative
+        *given, pick = picks = walk.picks[: (size := size + 1)]
+        step = walk.steps[size - 1]
+        is_sure = bool(step.together or judge.is_real(pick, given, len(real)))
+        trusted = [each for place, each in enumerate(given) if each in real or place < walk.forced]
+        if is_sure and not step.together and trusted != given and not judge.is_real(pick, trusted, len(real)):
+            # It needs a pick that looked like noise, as in XOR. Or it only mends the harm that such a pick did.
+            is_sure = judge.beats(picks, trusted)
+            real += given[last_real:] if is_sure else []
+        if is_sure or judge.is_real_alone(pick):
+            real.append(pick)
+            last_real = size
+        worth = judge.worth(picks, is_sure) if last_real == size else 0
+        curve.append(max(curve[-1] + worth, max(curve) + (step.interaction or -np.inf)))
+        flat_from = next(i for i, value in enumerate(curve) if value >= (1 - NEAR_PEAK) * max(curve))
+        if size >= max(last_real, walk.forced) + _NOISE_RUN:
             why = "further columns were no better than noise"
             break
         if size >= max(flat_from, walk.forced) + max(_PATIENCE, flat_from // 2):
-            why = "further columns did not separate the target any better"
+            why = "further columns added no information"
             break
         if size >= max(MOST_PICKS, walk.forced):
             why = f'"auto" tries at most {MOST_PICKS} picks'
             break
-    if not informative:
-        why = "nothing was informative: no column beat shuffled data"
-    # On few rows the curve is rough and peaks early by luck, and a column too many costs less than one too few.
-    generous = round(flat_from * (1 + _MARGIN / len(walk.target.values) ** 0.5))
-    return max(1, walk.forced, min(generous, informative)), why
+    if not real:
+        return [], None
+    while 0 < flat_from < size and walk.steps[flat_from - 1].together and not walk.steps[flat_from - 1].interaction:
+        flat_from += 1  # a set that entered together stays together
+    kept = [pick for pick in walk.picks[:flat_from] if pick in real]
+    return kept or ([] if walk.forced else real[:1]), why

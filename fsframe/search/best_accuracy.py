@@ -55,7 +55,7 @@ def shortest_near_best(walk: Walk, margin: float = 0.0) -> int:
     """The length of the shortest prefix whose accuracy is within `margin` of the best."""
     scores: dict[int, float] = {}
     for size, step in enumerate(walk.steps, 1):
-        if scores and size > walk.forced and walk.is_key(step.column):  # its accuracy is a leak, not a gain
+        if scores and size > walk.forced and walk.only_names_rows(step.column):  # its accuracy is a leak, not a gain
             break
         if step.accuracy is not None:
             scores[size] = step.accuracy

@@ -32,7 +32,7 @@ class CrossValidation:
 
     def scores(self, subsets: Sequence[Sequence[int]]) -> list[tuple[float, float]]:
         """The mean score of each subset over the folds, and its standard error."""
-        known = self._known
+        known, subsets = self._known, [self._walk.info.view.expanded(subset) for subset in subsets]
         missing = [tuple(subset) for subset in subsets if tuple(subset) not in known]
         known.update(zip(missing, self._computed(missing), strict=True))
         return [known[tuple(subset)] for subset in subsets]

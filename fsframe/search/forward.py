@@ -1,8 +1,12 @@
 """Plain forward selection."""
 
+from collections.abc import Sequence
+
 import attrs
 
-from fsframe.search.auto_count import walk_until_flat
+from fsframe.estimators.base import Estimator
+from fsframe.information.judge import DEFAULT_JUDGE, checked_judge
+from fsframe.search.auto_count import auto_count
 from fsframe.search.base import Search
 from fsframe.search.walk import Walk
 
@@ -14,9 +18,16 @@ class Forward(Search):
     name = "forward"
     nested = True
 
-    def run(self, walk: Walk) -> tuple[int, str]:
+    judge: str | Estimator = attrs.field(default=DEFAULT_JUDGE, converter=checked_judge)
+
+    def judged_by(self) -> str | Estimator:
+        return self.judge
+
+    def run(self, walk: Walk) -> tuple[Sequence[int], str]:
         if walk.limit is None:
-            return walk_until_flat(walk)
+            return auto_count(walk)
         while len(walk.steps) < walk.limit and walk.advance(reluctant=True):
             pass
-        return len(walk.steps), "reached the count asked for"
+        return walk.picks, "reached the count asked for" if len(
+            walk.steps
+        ) == walk.limit else "no column was left to try"

@@ -12,7 +12,7 @@ from fsframe.table import Column
 
 _FEW_LEVELS = 20
 GLANCE_ROWS = 1024
-_MARGIN = 0.08  # over the ranks' spread, it is nine standard errors of a correlation on a glance's rows
+MARGIN = 0.08  # over the ranks' spread, it is nine standard errors of a correlation on a glance's rows
 
 
 class Profile:
@@ -36,6 +36,12 @@ class Profile:
     def is_measurement(self) -> bool:
         """Numbers with many values, which most columns show in their first rows."""
         return not self.categorical and len(np.unique(self.read().values[: 3 * _FEW_LEVELS])) > _FEW_LEVELS
+
+    @functools.cached_property
+    def levels(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's level, and each level's count."""
+        codes = self.read().codes()
+        return codes, np.bincount(codes)
 
     @functools.cached_property
     def partition(self) -> tuple[int, bytes]:
@@ -78,6 +84,17 @@ def rank_correlation(a: Profile, b: Profile) -> tuple[float, float]:
     return (abs(_mean_product(x, y)) / (low * high), low * both.mean() ** 0.5) if low * high > 1e-12 else (0.0, 0.0)
 
 
+def correlation_ratio(a: Profile, b: Profile) -> float:
+    """How closely a text column's levels fix a numeric column's ranks, less what as many levels would by chance."""
+    (codes, sizes), numbers = (a.levels, b) if a.categorical else (b.levels, a)
+    if not 2 < len(sizes) <= len(codes) / 2:
+        return 0.0
+    ranks = numbers.ranks if numbers.spread > 0 else np.nan_to_num(numbers.ranks, nan=-1.0)
+    sums, squares = np.bincount(codes, ranks), _mean_product(ranks, ranks) * len(codes)
+    within, whole = squares - (sums**2 / sizes).sum(), squares - sums.sum() ** 2 / len(codes)
+    return max(0.0, 1 - within / whole * (len(codes) - 1) / (len(codes) - len(sizes))) ** 0.5 if whole > 1e-9 else 0.0
+
+
 def differ_at_a_glance(a: Profile, b: Profile, threshold: float) -> bool:
     """Whether scattered rows of a long table leave no doubt that the columns are not copies."""
     if not never_relabel(a, b):
@@ -85,7 +102,7 @@ def differ_at_a_glance(a: Profile, b: Profile, threshold: float) -> bool:
     if a.categorical or b.categorical:
         return True
     correlation, spread = rank_correlation(a, b)
-    return (threshold - correlation) * spread > _MARGIN
+    return (threshold - correlation) * spread > MARGIN
 
 
 class Picked:
@@ -114,7 +131,7 @@ class Picked:
         if not own.categorical and self.count:
             spreads = self._spreads[: self.count]
             products = np.abs(np.einsum("ij,j", self._ranks[: self.count], own.ranks)) / own.n_rows
-            margin = _MARGIN / np.maximum(np.minimum(spreads, own.spread), 1e-9) if self._is_glance else 1e-3
+            margin = MARGIN / np.maximum(np.minimum(spreads, own.spread), 1e-9) if self._is_glance else 1e-3
             is_clear = products < (self._threshold - margin) * spreads * own.spread  # false where there are gaps
             found = found + np.flatnonzero(~is_clear).tolist()
         return sorted(set(found))

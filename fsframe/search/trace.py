@@ -20,8 +20,14 @@ class Step:
     relevance: float
     score: float
     kept: bool = True
+    members: tuple[str, ...] | None = None
     similar: tuple[str, ...] | None = None
+    together: tuple[str, ...] | None = None
+    interaction: float | None = None
+    gain: float | None = None
+    gain_se: float | None = None
     information: float | None = None
+    p_value: float | None = None
     accuracy: float | None = None
     accuracy_se: float | None = None
     passed_over: dict[str, str] | None = None
@@ -94,4 +100,4 @@ def _cell(value: Any) -> str:
         return "; ".join(f"{name}: {reason}" for name, reason in value.items())
     if isinstance(value, list | tuple):
         return listing(value, 4)
-    return f"{value:.4f}" if isinstance(value, float) else str(value)
+    return f"{value:{'.1e' if 0 < abs(value) < 1e-4 else '.4f'}}" if isinstance(value, float) else str(value)

@@ -9,9 +9,15 @@ from fsframe.stores.threads import thread_count
 from fsframe.table import Column
 
 Calls = Sequence[tuple[Any, ...]]
+Run = Callable[[Callable[..., Any], Calls, float], list[Any]]  # as `Store.fetch`
 
 BLOCK_CELLS = 1 << 24
 BLOCK_ALIGNMENT = 64
+
+
+def in_turn(function: Callable[..., Any], calls: Calls, seconds: float) -> list[Any]:
+    """A `Run` on the calling thread."""
+    return [function(*arguments) for arguments in calls]
 
 
 def block_starts(n_columns: int, count: int) -> np.ndarray:
@@ -34,6 +40,7 @@ class Store:
     blocks: list[Any]
     threads: int
     call_seconds: float  # the least work that is worth a call of its own
+    dates: Sequence[int] = ()  # the positions of the columns that hold dates
     remote = False  # whether the table may be too large for this process
 
     @property

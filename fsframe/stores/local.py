@@ -33,6 +33,7 @@ class LocalStore(Store):
         self.threads = thread_count(n_jobs)
         self._pool = ThreadPoolExecutor(self.threads, thread_name_prefix="fsframe")
         self.table, self.names, self.n_rows = table, table.names, table.n_rows
+        self.dates = table.dates
         cells = table.values.nnz * 16 if table.sparse else table.values.size
         # Narrow blocks would leave most lanes of a vector empty, and each would pass over a C array's rows.
         rounds = min(-(-cells // (BLOCK_CELLS * self.threads)), -(-table.n_columns // (BLOCK_ALIGNMENT * self.threads)))

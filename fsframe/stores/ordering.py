@@ -14,6 +14,7 @@ from fsframe.stores.base import Store
 from fsframe.table import Table
 from fsframe.table.hashing import count_distinct, refined_keys
 from fsframe.table.rows import Rows
+from fsframe.table.targets import Survival
 
 # How many columns each round reads. A few measurements tell most tables' rows apart. The last round repeats the
 # one before, since better keys tell apart levels and columns that were alike in all that the first keys showed.
@@ -80,6 +81,8 @@ def _priority(block: Table, numbers: np.ndarray) -> np.ndarray:
 def _strata(rows: Rows, keys: np.ndarray) -> np.ndarray:
     """A quantity's ranks, or class numbers that go by the classes' sizes and keys and not by their names."""
     codes = rows.target.codes()
+    if isinstance(rows.target, Survival):
+        return codes + rows.target.events * len(codes)
     if not rows.target.categorical:
         return codes
     sizes = np.bincount(codes)

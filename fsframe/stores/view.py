@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import attrs
@@ -38,13 +38,22 @@ class View:
 
     Whatever looks at whole rows sees only the candidates, so excluding a column equals dropping it.
     `known_hashes` are those of the first rows' cells, from an earlier view of the same candidates.
+    `members` are the table's columns behind each candidate that stands for a group of them. The `coarse` ones
+    say less than their members do.
     """
 
     def __init__(
-        self, store: Store, rows: Rows, candidates: np.ndarray | None = None, known_hashes: np.ndarray | None = None
+        self,
+        store: Store,
+        rows: Rows,
+        candidates: np.ndarray | None = None,
+        known_hashes: np.ndarray | None = None,
+        members: dict[int, np.ndarray] | None = None,
+        coarse: frozenset[int] = frozenset(),
     ) -> None:
         self.store, self.rows, self.names, self.n_rows = store, rows, store.names, len(rows)
         self.candidates = np.arange(len(store.names)) if candidates is None else candidates
+        self.members, self.coarse = members or {}, coarse
         self.known_hashes = np.empty(0, np.uint64) if known_hashes is None else known_hashes
         self._cached_column = functools.lru_cache(max(2, _CACHED_CELLS // self.n_rows))(
             functools.partial(store.column, rows=rows.positions)
@@ -55,7 +64,19 @@ class View:
         if subset is None:
             return self
         hashes = self.known_hashes[subset] if len(self.known_hashes) == self.n_rows else None
-        return View(self.store, self.rows.take(subset), self.candidates, hashes)
+        return View(self.store, self.rows.take(subset), self.candidates, hashes, self.members, self.coarse)
+
+    def sample(self, most: int) -> "View":
+        """The view of about this many rows, evenly spread over the target."""
+        return self.of(self.ordered_rows.sample(most))
+
+    def of(self, rows: Rows) -> "View":
+        """The same columns, with other rows of the store or another description of them."""
+        return self if rows is self.rows else View(self.store, rows, self.candidates, None, self.members, self.coarse)
+
+    def expanded(self, candidates: Iterable[int]) -> list[int]:
+        """The table's columns that these candidates stand for."""
+        return [int(j) for each in candidates for j in self.members.get(each, [each])]
 
     def column(self, position: int, subset: np.ndarray | None = None) -> Column:
         """A column, or some of its rows. A local store then reads only those."""

@@ -1,5 +1,6 @@
 """NumPy, SciPy sparse, pandas, polars, pyarrow and Dask containers: into a Table, and cut to some columns."""
 
+import datetime
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -188,11 +189,20 @@ def _from_frame(X: Any, categorical: Any) -> Table:
         block = cells[:, where].to_numpy()
         table.values.T[where], table.categorical[where], done[where] = as_floats(block.T), block.dtype == bool, True
     rest = np.flatnonzero(~done).tolist()
-    table = attrs.evolve(table, names=names)
+    table = attrs.evolve(table, names=names, dates=[j for j in rest if is_date(dtypes[j], cells, j)])
     if is_pandas:
         columns = (series for _, series in (X.iloc[:, rest] if plain else X).items())
         return _filled(table, zip(rest, columns, strict=True), from_pandas, categorical)
     return _filled(table, ((j, frame.get_column(names[j])) for j in rest), from_series, categorical)
+
+
+def is_date(dtype: Any, cells: Any, position: int) -> bool:
+    """By a pandas or narwhals type, or by the first cell where the type is only "object"."""
+    if not hasattr(dtype, "kind"):
+        return dtype in (nw.Date, nw.Datetime)
+    return dtype.kind == "M" or (
+        dtype == np.dtype("O") and cells is not None and isinstance(cells[0, position], datetime.date)
+    )
 
 
 def _from_sparse_frame(X: Any, names: list[str]) -> Table:

@@ -29,9 +29,6 @@ def drawn(
 ) -> list[Fold]:
     """(train, test) rows. Both come shuffled, so that a model that minds row order never sees the file's."""
     rng, folds = np.random.default_rng(seed), []
-    if target.categorical:  # classes are numbered as they come in `order`, so that their names do not matter
-        codes = target.codes()
-        target = Target(np.unique(codes[order], return_index=True)[1].argsort().argsort()[codes] * 1.0, True)
     for _ in range(repeats):
         rows = rng.permutation(order)
         place = _dealing_order(target.take(rows), None if groups is None else groups[rows])

@@ -104,6 +104,7 @@ class Table:
     names: Sequence[str] = attrs.field(
         default=attrs.Factory(lambda self: _Numbered(self.values.shape[1]), takes_self=True)
     )
+    dates: Sequence[int] = ()  # the positions of the columns that were dates
 
     @property
     def n_rows(self) -> int:

@@ -1,6 +1,5 @@
 """The target: classes or a quantity."""
 
-import math
 import numbers
 import warnings
 from typing import Any
@@ -28,6 +27,22 @@ class Target(Column):
     @property
     def task(self) -> str:
         return "classification" if self.categorical else "regression"
+
+    @property
+    def parts(self) -> tuple["Target", ...]:
+        """The single targets that this one consists of."""
+        return (self,)
+
+    def columns(self) -> list[Column]:
+        """All that it says of a row."""
+        return list(self.parts)
+
+    def compacted(self) -> "Target":
+        """With only the classes that occur, numbered without holes."""
+        if not self.categorical:
+            return self
+        present = tuple(self.classes[int(code)] for code in np.unique(self.values)) if self.classes else ()
+        return Target(self.codes().astype(np.float64), True, present)
 
     def for_models(self) -> np.ndarray:
         """A label per row, as scikit-learn would be given it: whole numbers as they are, other classes numbered."""
@@ -104,17 +119,6 @@ def rises_and_falls(counts: np.ndarray) -> bool:
         return False
     ratio = (np.diff(heights) ** 2).sum() / (n * heights.var())
     return bool(ratio < 2 - _STANDARD_ERRORS * np.sqrt(4 * (n - 2) / (n**2 - 1)))
-
-
-def as_groups(groups: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's group as a number from 0, with gaps as one more group, and its label as the user gave it."""
-    shape = groups.shape if is_frame(groups) else np.shape(groups)
-    if shape not in ((n_rows,), (n_rows, 1)):
-        raise InputError(f"groups needs one label for each of the {n_rows} rows, but has {math.prod(shape)}.")
-    labels, column = one_column(groups)
-    if not isinstance(labels, np.ndarray):  # pyarrow's own conversion would give a gap a real label
-        labels = np.array(labels.to_list()) if labels.implementation.is_pyarrow() else labels.to_numpy()
-    return column.codes(), labels
 
 
 def warn_if_reordered(X: Any, **vectors: Any) -> None:

@@ -13,6 +13,7 @@ from fsframe.estimators.base import Estimator, Probe, Tallies
 from fsframe.estimators.histogram.binning import TILE, Binned, Binner, Bins
 from fsframe.estimators.histogram.probe import Classes, HistogramProbe
 from fsframe.estimators.histogram.tallies import HistogramTallies
+from fsframe.estimators.histogram.weighted import WeightedHistogram
 from fsframe.table import Column, Table, Target
 
 
@@ -53,6 +54,10 @@ class Histogram(Estimator):
         binner = Binner(self.bins, self.binning)
         classes = Classes.of(binner.codes(target), bool(self.correction))
         return HistogramProbe(binner, classes, np.zeros(len(target.values), np.uint8))
+
+    def weighted(self, weights: np.ndarray) -> Estimator | None:
+        """The correction knows no weights."""
+        return None if self.correction else WeightedHistogram(Binner(self.bins, self.binning), weights / weights.sum())
 
     def tallies(self, table: Table, target: Target) -> Tallies | None:
         return HistogramTallies.of(table, target, self.bins, bool(self.correction))

@@ -13,7 +13,7 @@ from dask.utils import key_split
 from fsframe.base.errors import InputError
 from fsframe.stores.dask.tasks import Handle
 from fsframe.table import Table, as_table
-from fsframe.table.containers import check_shape, is_dask_array, is_frame, mask_of, with_known_chunks
+from fsframe.table.containers import check_shape, is_dask_array, is_date, is_frame, mask_of, with_known_chunks
 from fsframe.table.naming import check_names
 
 # By Dask's names for the steps. An array's own "shuffle-taker" and "rechunk" steps keep a fixed order.
@@ -24,11 +24,13 @@ class Columns:
     """A Dask table's shape and names, and recipes for reading its columns."""
 
     names: Sequence[str]
+    dates: Sequence[int] = ()
 
     def __init__(self, X: Any, categorical: Any) -> None:
         _check_row_order(X, "X")
         if is_frame(X):
             self.names = check_names(X.columns)
+            self.dates = [j for j, dtype in enumerate(X.dtypes) if is_date(dtype, None, j)]
             # len(X) would read all the columns of a partition, which might not fit in a worker.
             lengths = map(dask.delayed(len), X[list(X.columns[:1])].to_delayed())
             shape = (sum(dask.compute(*lengths)), len(self.names))

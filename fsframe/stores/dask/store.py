@@ -30,7 +30,7 @@ class DaskStore(Store):
     def __init__(self, X: Any, categorical: Any, n_jobs: int | None) -> None:
         self._columns = columns = Columns(X, categorical)
         self._runner = runner = current_runner(n_jobs)
-        self.names, self.n_rows = columns.names, columns.n_rows
+        self.names, self.n_rows, self.dates = columns.names, columns.n_rows, columns.dates
         self.threads, self.call_seconds = runner.threads, runner.call_seconds
         rounds = -(-self.n_rows * len(self.names) // (runner.block_cells * self.threads))
         self.starts = block_starts(len(self.names), self.threads * max(rounds, _BLOCKS_PER_THREAD))

@@ -1,4 +1,4 @@
-"""Each row's weighted mean loss over all other rows, with weights (1 + d^2 / h)^-q. No matrix of weights is made."""
+"""Each row's weighted mean loss over all other rows, with weights (1 + d^2 / h)^-16. No matrix of weights is made."""
 
 from typing import NamedTuple
 
@@ -58,27 +58,10 @@ def add_up(given: Given, out: Array) -> None:
 
 
 @kernel
-def narrow_losses(given: Given, width: float, target: Array, worst: float, lines: Array, out: Array) -> None:
-    """For q = 64. Weights are taken relative to the nearest row's, which keeps them within float32."""
-    zero = simd.full_like(simd.load(target, (0, 0), LANES), 0)
-    for i in range(given.n_rows):
-        _fill_squares(given, i, np.int64(0), width, lines[0])
-        top = zero + np.inf
-        for j in range(0, lines.shape[1], LANES):
-            top = simd.minimum(top, simd.load(lines, (0, j), LANES))
-        top, weights, losses = zero + simd.least(top), zero, zero
-        for j in range(0, lines.shape[1], LANES):
-            ratio = simd.maximum(top / simd.load(lines, (0, j), LANES), 0.274)  # or the weight would be subnormal
-            weight = _to_the_16th((ratio * ratio) * (ratio * ratio))
-            weights, losses = weights + weight, losses + weight * _square(target, 0, j, target[0, i], worst)
-        out[i] = simd.total(losses) / simd.total(weights)
-
-
-@kernel
-def wide_sums(
+def weighted_sums(
     given: Given, width: float, places: Array, limits: Array, target: Array, worst: float, lines: Array, sums: Array
 ) -> None:
-    """For q = 16 and each candidate joined: every row's sum of weights, and of weighted losses.
+    """For each candidate joined: every row's sum of weights, and of weighted losses.
 
     Weights are symmetric, so a pair is weighed once and added to both its rows. Two rows go at a time, which
     halves the stores, and their distances in the set and their losses are worked out once for all candidates.

@@ -1,6 +1,6 @@
 """Separation: how much more a row's target resembles its near neighbours' than a random row's.
 
-With d the Euclidean distance on standardised ranks, row j weighs (1 + d^2 / h)^-q for row i, and
+With d the Euclidean distance on standardised ranks, row j weighs (1 + d^2 / h)^-16 for row i, and
 
     separation = 1 - mean_i [ weighted mean over j != i of loss(i, j) ] / mean loss of all pairs
 
@@ -15,20 +15,16 @@ import numpy as np
 
 from fsframe.compiled import simd
 from fsframe.estimators.base import Estimator, Probe
-from fsframe.information.yardstick import kernels
-from fsframe.information.yardstick.kernels import Given
-from fsframe.information.yardstick.significance import tail_score, trend_scores
+from fsframe.estimators.separation import kernels
+from fsframe.estimators.separation.kernels import Given
 from fsframe.table import Column, Table
 from fsframe.table.scaling import mid_ranks
 
 _MOST_LATEST = 24
-# h per column at 200 rows. Wide weights rank candidates steadily; narrow ones follow a nearest-neighbour
-# model's accuracy along the picks, even where many columns make all distances alike.
-_WIDE, _NARROW = 1.6, 0.64
+_WIDTH = 1.6  # h for each column, at 200 rows
 # Squared distances: two categories lie as far apart as two random numbers, and a gap further from any value.
 _OTHER_CATEGORY, _GAP, _UNLIMITED = 2.0, 6.0, 12.0
 _GAP_PLACE = -10
-_LIKELY, _CERTAIN = 1.5, 3.5  # standard errors
 _CANDIDATES_IN_CACHE = 32
 
 
@@ -55,7 +51,11 @@ def _placed(table: Table) -> _Placed:
 
 @attrs.frozen
 class Separation(Estimator):
-    name = "yardstick"
+    """An increment for `mcjmi`. It is a share, not nats, so it is not offered as a selector's estimator."""
+
+    name = "separation"
+    listed = False
+    most_rows = 1500  # its time is quadratic
     lanes = 16  # the set's distances cost about as much as a few candidates, so calls are large
 
     def encode(self, table: Table) -> _Placed:
@@ -94,62 +94,25 @@ class SeparationProbe(Probe):
             given = Given(squares, places[:0], limits[:0], given.n_rows)
         return attrs.evolve(self, given=given, size=self.size + 1)
 
-    def _width(self, per_column: float, size: int) -> np.float32:
+    def _width(self, size: int) -> np.float32:
         """It shrinks with rows at the usual rate for a kernel."""
-        return np.float32(per_column * size * (self.given.n_rows / 200) ** (-2 / (size + 4)))
+        return np.float32(_WIDTH * size * (self.given.n_rows / 200) ** (-2 / (size + 4)))
 
     def _lines(self) -> np.ndarray:
         return simd.aligned((4, self.target.shape[1]), np.float32)
 
-    def set_information(self) -> float:
-        losses, width = np.empty(self.given.n_rows), self._width(_NARROW, self.size)
-        kernels.narrow_losses(self.given, width, self.target, self.worst, self._lines(), losses)
-        return float(1 - losses.mean() / self.chance)
-
     def _rows(self, places: np.ndarray, limits: np.ndarray) -> np.ndarray:
         """Each row's share in the separation, with each candidate joined."""
-        n, width = self.given.n_rows, self._width(_WIDE, self.size + 1)
+        n, width = self.given.n_rows, self._width(self.size + 1)
         sums = simd.aligned((len(places), 2, places.shape[1]), np.float32)
         for first in range(0, len(places), _CANDIDATES_IN_CACHE):
             some = slice(first, first + _CANDIDATES_IN_CACHE)
-            kernels.wide_sums(
+            kernels.weighted_sums(
                 self.given, width, places[some], limits[some], self.target, self.worst, self._lines(), sums[some]
             )
         return 1 - np.divide(sums[:, 1, :n], sums[:, 0, :n], dtype=np.float64) / self.chance
 
-    def gain(self, block: _Placed, which: np.ndarray) -> np.ndarray:
-        """The rise in separation: as it is where certain, negated where only likely, and 0 where it is within
-        chance or less than one row's worth. One number says both, so that one pass serves all candidates."""
-        places = simd.aligned((len(which) + 1, self.target.shape[1]), np.float32)  # a constant column comes last
-        places[:-1] = block.places[which]
-        rows = self._rows(places, np.append(block.limits[which], np.float32(0)))
-        gains = rows[:-1] - rows[-1]
-        n, mean = gains.shape[1], gains.mean(axis=1)
-        error = gains.std(axis=1) / n**0.5
-        is_likely = (mean > _LIKELY * error) & (mean * self.chance * n > 1)
-        return np.where(is_likely, np.where(mean > _CERTAIN * error, mean, -mean), 0)
-
-    def trend(self, block: _Placed, which: np.ndarray) -> np.ndarray:
-        """How far each column's ranks alone shift with the target, as a normal score. Gaps rank first."""
-        n, scores = self.given.n_rows, []
-        for some in np.array_split(which, -(-len(which) * n // (1 << 17))):
-            ranks = block.places[some, :n].astype(np.float64)
-            if (gaps := ranks < 0).any():
-                ranks[gaps.any(axis=1)] = mid_ranks(ranks[gaps.any(axis=1)])
-            scores.append(trend_scores(ranks, self.target[0, :n].astype(np.float64), bool(self.worst == 1)))
-        return np.concatenate(scores)
-
-    def surprise(self, block: _Placed, which: np.ndarray) -> np.ndarray:
-        """How far a candidate beats its own shuffled values, as a normal score."""
-        return np.array([self._surprise(block.places[j : j + 1], block.limits[j : j + 1]) for j in which])
-
-    def _surprise(self, places: np.ndarray, limits: np.ndarray) -> float:
-        n, rng = self.given.n_rows, np.random.default_rng(0)
-        own, shuffled, score = self._rows(places, limits).mean(), np.empty(0), 0.0
-        for count in (16, 48, 192):  # more shuffles only while the verdict is close
-            more = simd.aligned((count, places.shape[1]), np.float32)
-            more[:, :n] = rng.permuted(np.repeat(places[:, :n], count, axis=0), axis=1)
-            shuffled = np.append(shuffled, self._rows(more, np.repeat(limits, count)).mean(axis=1))
-            if not 2.5 < (score := tail_score(own, shuffled)) < 9:
-                break
-        return score
+    def information(self, block: _Placed, which: np.ndarray) -> np.ndarray:
+        places = simd.aligned((len(which), self.target.shape[1]), np.float32)
+        places[:] = block.places[which]
+        return self._rows(places, block.limits[which]).mean(axis=1)

@@ -1,0 +1,206 @@
+"""What the picks leave unexplained. It answers all questions about candidates, so only it travels to them."""
+
+import functools
+from typing import NamedTuple
+
+import attrs
+import numpy as np
+
+from fsframe.compiled import simd
+from fsframe.estimators.base import Probe
+from fsframe.estimators.predictive import likeness, pairs, scores
+from fsframe.estimators.predictive.encoding import Columns
+from fsframe.estimators.predictive.interplay import Member, joint_surprise
+from fsframe.estimators.predictive.model import Model
+from fsframe.estimators.predictive.neighbours import Neighbours
+from fsframe.estimators.predictive.picks import Picks
+from fsframe.estimators.predictive.scales import Scale
+from fsframe.estimators.predictive.scores import FOR_LINEAR, JOINT, SHAPED, STRAIGHT, Directions
+from fsframe.estimators.predictive.vectors import LANES, blank, orthonormal
+
+Array = np.ndarray
+_OWN_SHARE = 1e-4  # of its variance, that an output's residual must have apart from the others'. Classes' sum to zero
+_REMEMBERED_SETS = 8
+
+
+@attrs.frozen(eq=False)
+class Block:
+    """Columns encoded at one scale. `unjudged` is the share of each one's variance that the scale takes out.
+
+    `_explained` remembers their projections on recent bases, since a basis grows by a line at a time.
+    """
+
+    columns: Columns
+    unjudged: Array
+    _explained: dict[int, Array] = attrs.Factory(dict)
+
+    def explained_by(self, basis: Array, marks: tuple[int, ...], n: int, which: Array) -> Array:
+        known, shares = 1, self.unjudged[which]
+        for size in range(len(marks), max(1, len(marks) - 3), -1):
+            if (found := self._explained.get(marks[size - 1])) is not None and not np.isnan(own := found[which]).any():
+                known, shares = size, own
+                break
+        if known < len(marks):
+            scores.write_products_with(
+                self.columns, which, basis[known:], sums := np.empty((len(which), len(marks) - known))
+            )
+            for along in sums.T:  # one by one, so that the sum is the same whatever was remembered
+                shares += (along / n) ** 2
+            self._explained.setdefault(marks[-1], np.full(len(self.unjudged), np.nan))[which] = shares
+            for oldest in list(self._explained)[:-_REMEMBERED_SETS]:
+                self._explained.pop(oldest, None)
+        return shares
+
+
+class Encoded(NamedTuple):
+    of_rows: Columns
+    at_scales: list[Block]
+
+
+@attrs.frozen(eq=False)
+class Test:
+    """The residuals at one scale, with the picks' `basis` there. `boosted` are the boosted model's, as lines."""
+
+    scale: Scale
+    against: Directions
+    boosted: Array
+    basis: Array
+    marks: tuple[int, ...]
+
+    @classmethod
+    def of(cls, models: list[Model], picks: Picks, scale: Scale) -> "Test":
+        n = scale.n
+
+        def gathered(member: int) -> Array:
+            lines = blank(sum(len(model.y) for model in models), len(models[0].folds.order))
+            np.concatenate([model.residuals[member] for model in models], out=lines)
+            return orthonormal(scale.observed(lines), picks.basis, n, _OWN_SHARE)
+
+        boosted = for_linear = straight = gathered(0)
+        if any(len(model.residuals) > 1 for model in models):
+            straight = np.concatenate([for_linear, boosted := gathered(-1)])
+        k = max(1, len(boosted))
+        contexts = picks.contexts((2 * k + -2 * k % LANES) // k - 1)  # as many as fill the lanes that one needs
+        lines = blank(k * len(contexts) + -k * len(contexts) % LANES, n)
+        scores.write_products(boosted, contexts, lines)
+        scale.centred(lines[k : k * len(contexts)])
+        lanes = simd.aligned((len(lines) // LANES, n, LANES), np.float32)
+        totals = np.empty((len(lanes), LANES), np.float32)
+        scores.write_lanes(lines, picks.basis[0], lanes, totals)
+        # Centring a residual takes freedom from it, and scaling it up again has hidden that.
+        freedom = max(1, n - len(picks.basis) - scale.n_effects) / n
+        counts = n, k, len(for_linear), len(contexts) - 1
+        against = Directions(*counts, freedom, scale.inflation(boosted), straight, lanes, totals)
+        return cls(scale, against, boosted, picks.basis, picks.marks)
+
+    def parts(self, block: Block, which: Array, first_robust: int) -> Array:
+        """The surprise of each part of the test: [part, column]."""
+        columns, against = block.columns, self.against
+        explained = block.explained_by(self.basis, self.marks, against.n_rows, which)
+        sizes = columns.first_cells[which + 1] - columns.first_cells[which]
+        sums, squares = simd.aligned((2, min(sizes.sum(), scores.BATCH_CELLS + sizes.max()), LANES), np.float32)
+        chi_squares = np.empty((scores.BATCH, len(against.lanes), scores.N_FAMILIES, LANES), np.float32)
+        counters, out = np.empty((scores.COUNTERS, scores.BATCH + 1), np.int64), np.zeros((len(which), scores.N_PARTS))
+        scores.test(columns, which, explained, against, first_robust, (counters, sums, squares, chi_squares), out)
+        return out.T
+
+    def gain(self, block: Block, which: Array, first_robust: int) -> Array:
+        """The mean of what the two models would gain, in nats over all rows. That is about a test's surprise."""
+        parts = self.parts(block, which, first_robust)
+        for_linear = np.maximum(parts[FOR_LINEAR], parts[SHAPED] * (block.columns.n_bins[which] == 0))
+        return (for_linear + np.maximum(parts[STRAIGHT], parts[SHAPED]) + parts[JOINT]) / 2
+
+    def surprise(self, block: Block, which: Array) -> Array:
+        """-log p of the best part of the test, each part having its share of the chance (Bonferroni)."""
+        against = self.against
+        straight = 1 / 8 if len(against.straight) > against.n_linear else 1 / 4
+        shares = np.array([straight, straight, 1 / 2 if against.n_contexts else 3 / 4, 1 / 4])
+        return (self.parts(block, which, 0) + np.log(shares)[:, None]).max(axis=0)
+
+
+@attrs.frozen(eq=False, slots=False)
+class Residuals(Probe):
+    """There is one of the `tests` for each scale. `target` is one line that stands for the target."""
+
+    tests: list[Test]
+    target: Array
+    n_rows: int
+    known: float  # I(S;C)
+    most: float  # the most that can still be gained: the classes' loss, or else infinity
+    is_quantity: bool
+    neighbours: Neighbours | None
+
+    def _nats(self, gains: list[Array]) -> Array:
+        nats = sum(gains[1:], gains[0]) / self.n_rows
+        return nats if self.most == np.inf else -self.most * np.expm1(-nats / self.most)
+
+    def glance(self, block: Encoded, which: Array) -> Array:
+        """The promise, or somewhat more, in half the time."""
+        return self._nats(
+            [t.gain(b, which, len(t.against.lanes) * LANES) for t, b in zip(self.tests, block.at_scales, strict=True)]
+        )
+
+    def promise(self, block: Encoded, which: Array) -> Array:
+        """The gain by the test alone. It divides by the loss's curvature, which is constant for a quantity."""
+        pairs = zip(self.tests, block.at_scales, strict=True)
+        return self._nats([t.gain(b, which, t.against.n_outputs * self.is_quantity) for t, b in pairs])
+
+    def information(self, block: Encoded, which: Array) -> Array:
+        gain = self.promise(block, which)
+        if self.neighbours is not None:
+            gain = (2 * gain + self.neighbours.gain(block.of_rows, which)) / 3
+        return self.known + gain
+
+    def surprise(self, block: Encoded, which: Array) -> Array:
+        best = np.max(
+            [test.surprise(each, which) for test, each in zip(self.tests, block.at_scales, strict=True)], axis=0
+        )
+        return np.maximum(best - np.log(len(self.tests)), 0)
+
+    @functools.cached_property
+    def _runs(self) -> list[tuple[int, pairs.Runs]]:
+        """One scan for each line of residuals at each scale."""
+        return [(i, pairs.Runs.of(line, test.scale.n)) for i, test in enumerate(self.tests) for line in test.boosted]
+
+    def packed(self, block: Encoded, which: Array, numbers: Array, is_pick: Array) -> list[pairs.Packed]:
+        return [
+            pairs.packed(block.at_scales[scale].columns, which, numbers, is_pick, runs) for scale, runs in self._runs
+        ]
+
+    def joined(self, *parts: list[pairs.Packed]) -> list[pairs.Packed]:
+        return [pairs.joined(list(each)) for each in zip(*parts, strict=True)]
+
+    def leading_pairs(self, left: list[pairs.Packed], right: list[pairs.Packed], *share: int) -> pairs.Leaders:
+        return pairs.together([pairs.leading_pairs(*both, *share) for both in zip(left, right, strict=True)], 2)
+
+    def leading_triples(self, whole: list[pairs.Packed], *share: int) -> pairs.Leaders:
+        return pairs.together([pairs.leading_triples(each, *share) for each in whole], 3)
+
+    def members(self, block: Encoded, which: Array) -> list[list[Member]]:
+        """[column, scale]"""
+        scales = list(zip(self.tests, block.at_scales, strict=True))
+        return [[Member.of(own.columns, j, test.scale.n) for test, own in scales] for j in which.tolist()]
+
+    def interplay(self, sets: Array, *parts: list[list[Member]]) -> Array:
+        """The surprise of each set, whose numbers count through the parts."""
+        members = [member for part in parts for member in part]
+        found = [
+            [
+                joint_surprise([members[j][i] for j in own], t.boosted, t.basis, t.scale, t.against.inflation)
+                for i, t in enumerate(self.tests)
+            ]
+            for own in sets.tolist()
+        ]
+        return np.maximum(np.max(found, axis=1) - np.log(len(self.tests)), 0)
+
+    def lines(self, block: Encoded, which: Array) -> Array:
+        return likeness.lines_of(block.of_rows, which, self.target, self.n_rows)
+
+    def correlations(self, block: Encoded, which: Array, lines: Array) -> Array:
+        return likeness.correlations(block.of_rows, which, lines, self.target, self.n_rows)
+
+    def filled_cells(self, block: Encoded, which: Array) -> Array:
+        """1 for a constant column, and the number of rows for a key."""
+        columns = block.of_rows
+        counts = np.add.reduceat(columns.counts > 0, columns.first_cells[:-1], dtype=np.int64)
+        return np.where(columns.n_bins > 0, np.minimum(counts, 2), counts)[which]
