@@ -18,8 +18,7 @@ from fsframe.information.ties import best
 
 # The chance that the best of all columns passes by luck. Each real column found raises it by as much again, which
 # holds the expected share of false ones among them to the same level (Benjamini and Hochberg).
-FALSE_ALARMS = 0.01
-
+FALSE_ALARMS = 0.005
 
 # The false discovery rate at which columns are counted as real, only to set that level for the others. Gene tables
 # have hundreds that are each too faint to be sure of. On noise the count is nearly always 0 or 1.

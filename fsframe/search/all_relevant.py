@@ -15,7 +15,7 @@ from fsframe.search.base import Search
 from fsframe.search.walk import Walk
 
 # Each test's share of a column's chance to pass by luck (Bonferroni). Most real columns show alone.
-_ALONE, _BESIDE_PICKS, _IN_A_PAIR = 0.7, 0.2, 0.1
+_ALONE, _BESIDE_PICKS, _IN_A_PAIR = 0.8, 0.1, 0.1
 
 
 @attrs.frozen

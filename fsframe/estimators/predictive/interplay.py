@@ -48,14 +48,33 @@ def _tensor(functions: tuple[Array, ...]) -> Array:
 
 
 def joint_surprise(members: list[Member], residuals: Array, basis: Array, scale: Scale, inflation: float) -> float:
-    """-log p of the best of three tests: the product of the trends, all products, and for two columns the contrast.
+    """-log p of the best of some tests: the product of the trends, all products, and for two columns the contrast.
 
-    `residuals` are orthonormal lines, and `basis` is that of the picks.
+    `residuals` are orthonormal lines, and `basis` is that of the picks. Each group may have a slope of its own, so
+    only products of differences within groups are judged by row. The whole products are judged by group.
     """
-    n, ones = scale.n, basis[:1]
-    functions = [member.functions(_MOST_LEVELS[len(members)], ones) for member in members]
+    functions = [member.functions(_MOST_LEVELS[len(members)], basis[:1]) for member in members]
+    within = [orthonormal(scale.centred(each.copy()), basis[:1], scale.n, _OWN_SHARE) for each in functions]
+    found = _products(members, within, residuals, basis[:1], scale, inflation, None)
+    if scale.groups is not None:
+        found += _products(members, functions, residuals, basis[:1], scale, inflation, scale.groups)
+    if len(members) == 2:
+        found.append(_contrast(members, residuals, basis, scale, inflation))
+    return max(0.0, max(found) - math.log(len(found)))
+
+
+def _products(
+    members: list[Member],
+    functions: list[Array],
+    residuals: Array,
+    ones: Array,
+    scale: Scale,
+    inflation: float,
+    groups: Effect | None,
+) -> list[float]:
+    n = scale.n
     if not len(residuals) or not all(map(len, functions)):
-        return 0.0
+        return [0.0, 0.0]
     parts = [_tensor(some) for size in range(1, len(members)) for some in itertools.combinations(functions, size)]
     lower = orthonormal(scale.centred(np.vstack([*parts, *(member.z for member in members)])), ones, n, _OWN_SHARE)
     left = residuals.copy()
@@ -65,18 +84,20 @@ def joint_surprise(members: list[Member], residuals: Array, basis: Array, scale:
     lower = np.vstack([ones, lower])
     left = orthonormal(scale.centred(left), lower, n, _OWN_SHARE)
     lines = orthonormal(scale.centred(_tensor(tuple(functions))), lower, n, _OWN_SHARE)
+    if not (k := len(left)) or not len(lines):
+        return [0.0, 0.0]
     freedom = max(0, n - len(lower) - scale.n_effects - sum(m.shapes.shape[1] for m in members if m.is_ordered)) / n
-    chi_squares = _chi_squares(lines, left, n).sum(axis=1) * freedom / inflation
-    k, found = len(left), [0.0]
-    if k and len(lines):
-        found += [scores.surprise(chi_squares[:size].sum(), float(size * k), k, n) for size in (1, len(lines))]
-    if len(members) == 2:
-        found.append(_contrast(members, residuals, basis, scale, inflation))
-    return max(0.0, max(found) - math.log(5 - len(members)))
+    chi_squares = _chi_squares(lines, left, n, groups).sum(axis=1) * freedom / inflation
+    count = n if groups is None else groups.count
+    return [scores.surprise(chi_squares[:size].sum(), float(size * k), k, count) for size in (1, len(lines))]
 
 
-def _chi_squares(lines: Array, residuals: Array, n: int) -> Array:
-    return products(lines, residuals) ** 2 / np.maximum(products(lines**2, residuals**2), n)
+def _chi_squares(lines: Array, residuals: Array, n: int, groups: Effect | None = None) -> Array:
+    """[line, residual]. The variance is the largest of that under shuffling, by row and by group."""
+    variances = np.maximum(products(lines**2, residuals**2), n)
+    if groups:
+        variances = np.maximum(variances, [(groups.sums(residuals * line) ** 2).sum(axis=1) for line in lines])
+    return products(lines, residuals) ** 2 / variances
 
 
 def _contrast(members: list[Member], residuals: Array, basis: Array, scale: Scale, inflation: float) -> float:
@@ -86,7 +107,7 @@ def _contrast(members: list[Member], residuals: Array, basis: Array, scale: Scal
     """
     n, k = scale.n, len(residuals)
     own = [orthonormal(scale.centred(member.z[None].copy()), basis, n, 1e-12) for member in members]
-    if not all(map(len, own)) or abs(products(*own)[0, 0]) < n / 2:  # below that, each shows most of it alone
+    if not k or not all(map(len, own)) or abs(products(*own)[0, 0]) < n / 2:  # below that, each shows most of it alone
         return 0.0
     beside = [orthonormal(own[i].copy(), own[1 - i], n, 1e-11) for i in range(2)]
     alone, together = ([_chi_squares(line, residuals, n).sum() ** 0.5 for line in lines] for lines in (own, beside))

@@ -111,11 +111,14 @@ class Test:
         return (for_linear + np.maximum(parts[STRAIGHT], parts[SHAPED]) + parts[JOINT]) / 2
 
     def surprise(self, block: Block, which: Array) -> Array:
-        """-log p of the best part of the test, each part having its share of the chance (Bonferroni)."""
+        """-log of the weighted harmonic mean of the parts' p-values.
+
+        Far in the tail that is Bonferroni's bound where the parts differ, and costs nothing where they agree.
+        """
         against = self.against
         straight = 1 / 8 if len(against.straight) > against.n_linear else 1 / 4
         shares = np.array([straight, straight, 1 / 2 if against.n_contexts else 3 / 4, 1 / 4])
-        return (self.parts(block, which, 0) + np.log(shares)[:, None]).max(axis=0)
+        return np.logaddexp.reduce(self.parts(block, which, 0) + np.log(shares)[:, None])
 
 
 @attrs.frozen(eq=False, slots=False)

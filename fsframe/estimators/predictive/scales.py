@@ -90,7 +90,8 @@ class Scale:
     """An observation is a row, or the mean over one of the `units`. Its `effects` are taken out, and not judged.
 
     `before` are taken out of the rows first. `sequence` lists the observations in time order, if there is one.
-    `examples` hold one row of each unit, whose category stands for it.
+    `examples` hold one row of each unit, whose category stands for it. `groups` sum the rows of each group,
+    at the scale that compares rows within them.
     """
 
     n: int
@@ -99,6 +100,7 @@ class Scale:
     units: Effect | None = None
     examples: Array | None = None
     before: tuple[Effect, ...] = ()
+    groups: Effect | None = None
 
     @property
     def is_plain(self) -> bool:
@@ -181,7 +183,8 @@ def scales_of(rows: Rows) -> list[Scale]:
             units = units // _STRETCH
     if groups is not None and groups.max() + 1 >= _FEWEST_OBSERVATIONS:
         coarser.append(of_means(groups, (Effect.level(rows.periods(n**0.5)),) if by_time else ()))
-    of_rows = Scale(n, by_group + by_time, sequence)
+    sums = None if groups is None else Effect(groups, np.ones(n), by_group[0].count)
+    of_rows = Scale(n, by_group + by_time, sequence, groups=sums)
     # Where the target is the same all through a group, the residuals there hold only the models' own errors.
     targets = blank(len(columns := rows.target.columns()), n)
     targets[:, :n] = [column.codes() for column in columns] if coarser else 0
