@@ -151,6 +151,29 @@ class Judge:
 
         return self._answers.once(("closest", *picks), compute)
 
+    def correlations(self, picks: Sequence[int]) -> np.ndarray:
+        """The sizes of those among some picks, as `closest` measures them."""
+
+        def compute() -> np.ndarray:
+            rising, places = np.unique(picks, return_inverse=True)
+            lines = self._answers.store.share(self._answers.about_columns("lines", rising))
+            return np.minimum(self._answers.about_columns("correlations", rising, lines), 1)[np.ix_(places, places)]
+
+        return self._answers.once(("correlations", *picks), compute)
+
+    def pairs_among(self, picks: Sequence[int]) -> list[Interaction]:
+        """The leading pairs of some picks that add more to their members than luck would, best first."""
+        if not self.has_interactions or len(picks) < 2:
+            return []
+
+        def compute() -> list[tuple[Any, ...]]:
+            scanner, needed = Scanner(self._info, []), least_surprise(FALSE_ALARMS, 1, math.comb(self._n_columns, 2))
+            sets, rough = scanner.nominees(np.sort(picks), 2, _NOMINEES)
+            tested = scanner.tested(sets[: int(np.sum(rough / 2 > needed))])
+            return [tuple(each) for each in sorted(tested, key=lambda each: -each.surprise) if each.surprise > needed]
+
+        return [Interaction(*each) for each in self._answers.once(("pairs among", *picks), compute)]
+
     def flat_and_keys(self) -> tuple[np.ndarray, np.ndarray]:
         """Which candidates are constant, and which are text that differs in every row."""
         cells = self._info.ask("filled_cells", self._info.candidates)

@@ -51,6 +51,7 @@ class Walk:
         self._judge, self._n_judged = judge, n_judged
         self.warnings: list[str] = []
         self.p_values: np.ndarray | None = None
+        self.is_fruitless = False
         self.limit, self.random_state = limit, random_state
         self.target, self.groups = info.target, info.view.rows.group_labels
         self.threads = info.view.store.local_threads
@@ -169,6 +170,7 @@ class Walk:
         tested = tested or (coverage.tested() if coverage else "alone or beside an earlier pick")
         why = f"nothing was informative: no column did better than luck, {tested}"
         self.warnings.append(f"The search found that {why}.")
+        self.is_fruitless = True
         return why
 
     def conclude(self, leaders: Sequence[Leader]) -> None:
