@@ -27,8 +27,18 @@ class Selection:
     n_rows: int
     notes: list[str]
     warnings: list[str]  # those of the notes that a program should not miss
-    findings: Findings | None = None  # which a selector pickled in format version 1 lacks
+    findings: Findings = attrs.field()
     p_values: np.ndarray | None = None
+
+    @findings.default
+    def _of_format_version_1(self) -> Findings:
+        return Findings.unknown(self.selected, self.relevance)
+
+    @property
+    def support(self) -> np.ndarray:
+        mask = np.zeros(len(self.relevance), bool)
+        mask[self.selected] = True
+        return mask
 
     def with_note(self, note: str, warns: bool = False) -> "Selection":
         """With a note on the whole fit, which the trace also carries on its first step."""
@@ -51,7 +61,7 @@ class Selection:
         return attrs.asdict(self, recurse=False) | {
             "trace": self.trace.to_records(),
             "all_names": names,
-            "findings": self.findings and attrs.asdict(self.findings),
+            "findings": attrs.asdict(self.findings, recurse=False),
         }
 
     @classmethod
@@ -60,6 +70,6 @@ class Selection:
         state = state | {
             "trace": Trace(map(Step.from_record, state["trace"])),
             "all_names": names,
-            "findings": state["findings"] and Findings(**state["findings"]),
+            "findings": Findings(**state["findings"]),
         }
         return cls(**state)

@@ -1,0 +1,31 @@
+"""The explanation as a table for people to read, best column first."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from fsframe.fitting.selection import Selection
+from fsframe.reporting.explanation import explanation
+from fsframe.reporting.pages import Grid
+from fsframe.reporting.words import cell
+
+
+def column_grid(selection: Selection, most: int, stability: Mapping[str, float] | None = None) -> Grid:
+    """The `most` best columns. A field that none of them has is left out."""
+    order = np.argsort(selection.findings.ranking, kind="stable")[:most]
+    own = explanation(selection, order)
+    fields = [
+        ("rank", "n", map(str, own["rank"])),
+        ("column", "name", own["name"]),
+        ("kept", "", ("yes" if each else "no" for each in own["kept"])),
+        ("reason", "words", own["reason"]),
+        ("stability", "n", (cell(stability[name], ".0%") for name in own["name"]) if stability else ()),
+        ("p-value", "n", (cell(each, ".2g") for each in own.get("p_value", ()))),
+        ("gain", "n", map(cell, own["gain"])),
+        ("standard error", "n", map(cell, own["gain_se"])),
+        ("relevance", "n", map(cell, own["relevance"])),
+        ("closest kept", "name", (each or "" for each in own["closest"])),
+        ("likeness", "n", (cell(each, ".2f") for each in own["likeness"])),
+    ]
+    used = [(name, kind, cells) for name, kind, texts in fields if any(cells := list(texts)) or name == "column"]
+    return Grid([each[:2] for each in used], [list(row) for row in zip(*(each[2] for each in used), strict=True)])
