@@ -101,7 +101,8 @@ def shortlist(report, folder):
         "shortlist against SequentialFeatureSelector: GaussianNB, 5 folds, 10 picks, mean of 2 splits",
         *("table", "accuracy", "its accuracy", "time", "its time", "ratio"),
     )
-    judge, search = registry.build("evaluator", GaussianNB()), {"name": "shortlist", "evaluator": GaussianNB()}
+    judge = registry.build("evaluator", {"model": GaussianNB(), "scoring": "accuracy"})
+    search = {"name": "shortlist", "evaluator": judge}
     for name in ("sonar", "semeion", "madelon", "isolet"):
         rows = []
         for trial in trials(folder, name, 2):

@@ -2,6 +2,7 @@
 
 import json
 
+import attrs
 import numpy as np
 import pandas as pd
 from sklearn.datasets import load_diabetes
@@ -42,7 +43,8 @@ class Trial:
         models = ["knn", "svm", DecisionTreeRegressor()]
         if target.categorical:
             models = ["knn", "naive_bayes", "svm", DecisionTreeClassifier()]
-        self.evaluators = [registry.build("evaluator", model) for model in models]
+        scoring = "accuracy" if target.categorical else None
+        self.evaluators = [attrs.evolve(registry.build("evaluator", model), scoring=scoring) for model in models]
 
     def score(self, columns):
         """In points: accuracy, or R squared."""

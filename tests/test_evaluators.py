@@ -9,6 +9,7 @@ import pytest
 from sklearn.datasets import load_wine
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import KFold, StratifiedKFold, cross_val_score
 from sklearn.naive_bayes import CategoricalNB, GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -21,11 +22,12 @@ from fsframe import InputError, Selector
 from fsframe.components.registry import build
 from fsframe.evaluators.base import Evaluator
 from fsframe.evaluators.native_threads import one_native_thread
+from fsframe.evaluators.neighbours import nearest
 from fsframe.evaluators.split import Split
 from fsframe.table import as_table, as_target
 from tests.tables import view_of
 
-BUILT_IN = ["svm", "naive_bayes", "knn", "knn_nb", "forest"]
+BUILT_IN = ["svm", "naive_bayes", "knn", "knn_nb", "forest", {"name": "boosted", "trees": 10}, "linear"]
 
 
 def checked(X, y):
@@ -51,6 +53,7 @@ def mean_score(spec, X, y, columns):
         ("svm", SVC()),
         ("knn", KNeighborsClassifier(3)),
         ("naive_bayes", GaussianNB()),
+        ("linear", LogisticRegression()),
         (LogisticRegression(), LogisticRegression()),
     ],
 )
@@ -59,7 +62,19 @@ def test_scores_equal_a_scikit_learn_pipeline(spec, model):
     for split in splits(X, y, StratifiedKFold(3)):
         pipeline = make_pipeline(StandardScaler(), model).fit(X[split.train, :4], y[split.train])
         expected = pipeline.score(X[split.test, :4], y[split.test])
-        assert build("evaluator", spec).score(split, range(4)) == pytest.approx(expected)
+        evaluator = build("evaluator", spec)
+        assert attrs.evolve(evaluator, scoring="accuracy").score(split, range(4)) == pytest.approx(expected)
+        if hasattr(pipeline, "predict_proba"):
+            expected = roc_auc_score(y[split.test], pipeline.predict_proba(X[split.test, :4]), multi_class="ovr")
+            assert evaluator.score(split, range(4)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("n_train", "k"), [(1, 1), (70, 70), (500, 3), (10_001, 1)])
+def test_the_nearest_rows(n_train, k):
+    rng = np.random.default_rng(0)
+    train, test = rng.normal(size=(n_train, 3)), rng.normal(size=(45, 3))
+    expected = ((test[:, None] - train) ** 2).sum(axis=2).argsort(axis=1)[:, :k]
+    np.testing.assert_array_equal(nearest(train, test, k), expected)
 
 
 def test_naive_bayes_counts_categories():
@@ -92,7 +107,7 @@ def test_raw_columns_of_every_kind(name, mixed):
     assert mean_score(name, X, y, [6, 7, 8]) < 0.6
 
 
-@pytest.mark.parametrize("spec", ["svm", "knn", "forest", Ridge()])
+@pytest.mark.parametrize("spec", ["svm", "knn", "forest", "boosted", "linear", Ridge()])
 def test_regression_in_large_units(spec, mixed):
     X, _ = mixed
     assert mean_score(spec, X, 1e6 * X["signal"] + 1e5 * X["noise"], [1, 3]) > 0.9
@@ -102,7 +117,9 @@ def test_regression_in_large_units(spec, mixed):
 @pytest.mark.parametrize("y", [[0] * 19 + [1], [0] * 9 + [1] * 8 + [2, 2, 3]])
 def test_classes_of_one_or_two_rows(name, y):
     X = np.array(y)[:, None] + np.random.default_rng(0).normal(size=(20, 1)) / 10
-    assert mean_score(name, X, y, [0]) > 0.7
+    evaluator = attrs.evolve(build("evaluator", name), scoring="accuracy")
+    assert mean_score(evaluator, X, y, [0]) > 0.7
+    assert mean_score(name, X, y, [0]) >= 0.5
 
 
 def test_a_score_that_a_fold_cannot_define_is_nan():
@@ -191,13 +208,13 @@ def test_a_users_model_is_cloned_seeded_and_kept_to_one_core(mixed):
 
 def test_one_method_makes_an_evaluator(mixed):
     @attrs.frozen
-    class Linear(Evaluator):
-        name = "linear"
+    class Logistic(Evaluator):
+        name = "logistic"
 
         def model(self, task):
             return LogisticRegression()
 
-    assert mean_score(Linear(scoring="roc_auc"), *mixed, range(6)) > 0.95
+    assert mean_score(Logistic(scoring="roc_auc"), *mixed, range(6)) > 0.95
 
 
 def test_registering_imports_nothing_heavy():
@@ -232,7 +249,7 @@ def test_every_evaluator_predicts_in_the_scorers_labels(name, columns, labels, s
 
     codes = np.arange(60) % 2
     split = splits(codes[:, None] * 1.0, pd.Categorical(np.array(labels)[codes]))[0]
-    assert build("evaluator", {"name": name, "scoring": scorer}).score(split, columns) == (1 if columns else 0.5)
+    assert attrs.evolve(build("evaluator", name), scoring=scorer).score(split, columns) == (1 if columns else 0.5)
 
 
 def test_a_generator_of_folds_serves_every_fit():

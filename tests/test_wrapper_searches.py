@@ -33,7 +33,8 @@ def wine():
 def test_the_curve_is_the_cross_validation_of_each_prefix(wine):
     X, y = wine
     cv = StratifiedKFold(3)
-    found = fit(X, y, {"name": "best_accuracy", "patience": None, "evaluator": {"name": "svm", "cv": cv}})
+    evaluator = {"name": "svm", "cv": cv, "scoring": "accuracy"}
+    found = fit(X, y, {"name": "best_accuracy", "patience": None, "evaluator": evaluator})
     order = list(fit(X, y, "forward", n_features_to_select=13).selected)
     model = make_pipeline(StandardScaler(), SVC())
     expected = [cross_val_score(model, X[:, order[:size]], y, cv=cv).mean() for size in range(1, 14)]
@@ -63,7 +64,7 @@ def test_the_count_is_a_ceiling_for_best_accuracy_and_exact_for_shortlist(mixed)
 def test_a_full_shortlist_is_sequential_selection(wine):
     X, y = wine[0][:, :6], wine[1]
     cv = StratifiedKFold(3)
-    search = {"name": "shortlist", "size": 6, "evaluator": {"model": GaussianNB(), "cv": cv}}
+    search = {"name": "shortlist", "size": 6, "evaluator": {"model": GaussianNB(), "cv": cv, "scoring": "accuracy"}}
     expected = SequentialFeatureSelector(GaussianNB(), n_features_to_select=2, cv=cv).fit(X, y)
     found = fit(X, y, search, n_features_to_select=2)
     assert sorted(found.selected) == expected.get_support(indices=True).tolist()

@@ -2,7 +2,7 @@
 
 import weakref
 from collections.abc import Callable, Generator, Iterator, Sequence
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import attrs
 import numpy as np
@@ -10,9 +10,11 @@ import numpy as np
 from fsframe.base.errors import InputError, unknown
 from fsframe.components.component import Component
 from fsframe.components.validation import Range
+from fsframe.evaluators.scores import measure, metric_name
 from fsframe.evaluators.split import Split
-from fsframe.evaluators.weights import weighing_present
-from fsframe.table.folds import check_cv
+from fsframe.evaluators.weights import weighing_present, weight_keyword
+from fsframe.table import Target
+from fsframe.table.folds import Fold, check_cv
 
 RowCap = Annotated[int, Range(10)] | None
 
@@ -52,42 +54,84 @@ class Evaluator(Component):
         """A new, unfitted scikit-learn model for "classification" or "regression"."""
         raise NotImplementedError(f"The evaluator {self.name!r} must define model(task).")
 
+    def model_for(self, split: Split) -> Any:
+        """The model for these rows. For survival, it is a regression of their risk."""
+        return self.model("classification" if split.target.categorical else "regression")
+
+    def rows_for(self, split: Split) -> Split:
+        """The rows that the model is fitted and scored on."""
+        is_weighted = split.weights_train is not None and weight_keyword(self.model_for(split))
+        return (split if is_weighted else split.unweighted()).capped(self.max_rows)
+
     def fit(self, split: Split, columns: Sequence[int]) -> tuple[Any, np.ndarray]:
         """A model fitted on the training rows, and the inputs that it takes for the test rows."""
-        return self._fitted(self.model(split.target.task), split, columns)
-
-    def _fitted(self, model: Any, split: Split, columns: Sequence[int]) -> tuple[Any, np.ndarray]:
         train, test = split.matrices(columns, self.scale)
-        model = weighing_present(repeatable(model, split.seed), split.labels, split.labels_train)
-        return model.fit(train, split.labels_train), test
+        model = weighing_present(repeatable(self.model_for(split), split.seed), split.labels, split.labels_train)
+        keyword = split.weights_train is not None and weight_keyword(model)
+        return model.fit(train, self._labels(split), **({keyword: split.weights_train} if keyword else {})), test
+
+    def _labels(self, split: Split) -> np.ndarray:
+        return split.labels_train
 
     def score(self, split: Split, columns: Sequence[int]) -> float:
-        """The score on the test rows, larger being better. NaN where these rows leave it undefined."""
+        """The score for one target on the test rows, larger being better. NaN where these rows leave it undefined."""
         from sklearn import config_context
-        from sklearn.dummy import DummyClassifier, DummyRegressor
 
-        split = split.capped(self.max_rows)
-        with config_context(assume_finite=True):
-            if not len(columns) or split.y_train.min() == split.y_train.max():  # most models refuse these
-                guess = DummyClassifier() if split.target.categorical else DummyRegressor()
-                blank = np.zeros((len(split.target.values), 1))
-                model, test = guess.fit(blank[split.train], split.labels_train), blank[split.test]
-            else:
-                model, test = self.fit(split, columns)
-            return self._measure(model, test, split)
+        split = self.rows_for(split)
+        with config_context(assume_finite=True, enable_metadata_routing=False):
+            is_futile = not len(columns) or split.y_train.min() == split.y_train.max()  # most models refuse these
+            model, test = _guess(split) if is_futile else self.fit(split, columns)
+            try:
+                return measure(self.scoring, model, test, split)
+            except (ValueError, AttributeError) as error:
+                sides = (split.y_train, split.y_test)
+                if split.target.categorical and min(len(np.unique(y)) for y in sides) < len(split.target.classes):
+                    return np.nan
+                raise InputError(
+                    f"The evaluator {self.name!r} cannot give scoring={self.scoring!r}: {error}"
+                ) from error
 
-    def _measure(self, model: Any, test: np.ndarray, split: Split) -> float:
-        from sklearn.metrics import get_scorer
+    def mean_score(self, split: Split, columns: Sequence[int]) -> float:
+        """What searches and comparisons ask: the mean over the targets whose score is defined, heeding any weights."""
+        parts = split.parts() if self.takes_weights else [part.unweighted(test_too=True) for part in split.parts()]
+        scores = [score for part in parts if not np.isnan(score := self.score(part, columns))]
+        return float(np.mean(scores)) if scores else np.nan
 
-        if split.target.categorical and self.scoring in (None, "accuracy"):
-            return float(np.mean(model.predict(test) == split.labels_test))  # a scorer costs more than a small fit
-        try:
-            return float(get_scorer(self.scoring or "r2")(model, test, split.labels_test))
-        except (ValueError, AttributeError) as error:
-            sides = (split.y_train, split.y_test)
-            if split.target.categorical and min(len(np.unique(y)) for y in sides) < len(split.target.classes):
-                return np.nan
-            raise InputError(f"The evaluator {self.name!r} cannot give scoring={self.scoring!r}: {error}") from error
+    @property
+    def has_own_score(self) -> bool:
+        return type(self).score is not Evaluator.score
+
+    @property
+    def takes_weights(self) -> bool:
+        """Whether it reads the split's weights. If not, it gets a sample of the rows that stands for them."""
+        return not self.has_own_score and type(self).fit is Evaluator.fit
+
+    def metric(self, target: Target) -> str:
+        """What the score is, in words."""
+        return f"the score of {self.name}" if self.has_own_score else metric_name(self.scoring, target)
+
+    def for_folds(self, target: Target, folds: Sequence[Fold]) -> Self:
+        """Where most test folds hold one class, as in leave-one-out, nothing can be ranked, so accuracy serves."""
+        if self.scoring is not None or not all(part.categorical for part in target.parts):
+            return self
+        are_pure = [all(np.ptp(part.values[test]) == 0 for part in target.parts) for _, test in folds]
+        return attrs.evolve(self, scoring="accuracy") if 2 * sum(are_pure) > len(folds) else self
+
+    def check_target(self, target: Target) -> None:
+        if target.task == "survival" and (self.has_own_score or self.scoring is not None):
+            why = "has a score of its own" if self.has_own_score else f"has scoring={self.scoring!r}"
+            raise InputError(f"Survival is scored by concordance, but the evaluator {self.name!r} {why}.")
+        if isinstance(self.scoring, str) and len({part.task for part in target.parts}) > 1:
+            raise InputError(f"scoring={self.scoring!r} cannot serve both classes and quantities. Leave it unset.")
+
+
+def _guess(split: Split) -> tuple[Any, np.ndarray]:
+    """As `Evaluator.fit`, for a model that sees no column."""
+    from sklearn.dummy import DummyClassifier, DummyRegressor
+
+    model = DummyClassifier() if split.target.categorical else DummyRegressor()
+    train, test = np.zeros((len(split.train), 1)), np.zeros((len(split.test), 1))
+    return model.fit(train, split.labels_train, split.weights_train), test
 
 
 def repeatable(model: Any, seed: int | None) -> Any:

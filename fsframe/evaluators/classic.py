@@ -25,10 +25,13 @@ class Svm(Evaluator):
     def model(self, task: str) -> Any:
         return self._machine(task, "rbf")
 
-    def fit(self, split: Split, columns: Sequence[int]) -> tuple[Any, np.ndarray]:
-        train, test = split.matrices(columns, self.scale)
-        kernel = _rbf if len(train) <= _WHOLE_KERNEL_ROWS and self.scale != "none" else "rbf"
-        return self._machine(split.target.task, kernel).fit(train, split.labels_train), test
+    def model_for(self, split: Split) -> Any:
+        kernel = _rbf if len(split.train) <= _WHOLE_KERNEL_ROWS and self.scale != "none" else "rbf"
+        return self._machine(split.target.task, kernel)
+
+    def rows_for(self, split: Split) -> Split:
+        """A machine that gives up on a rare class ranks the rows no better than a guess. ROC AUC ignores shares."""
+        return super().rows_for(split.balanced() if split.target.categorical and self.scoring is None else split)
 
     def _machine(self, task: str, kernel: Any) -> Any:
         from sklearn.compose import TransformedTargetRegressor
@@ -60,17 +63,9 @@ class Knn(Evaluator):
     max_rows: RowCap = 5000
 
     def model(self, task: str) -> Any:
-        from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+        from fsframe.evaluators.neighbours import Mean, Vote
 
-        # A tree, because brute force breaks ties differently on different numbers of threads.
-        kind = KNeighborsClassifier if task == "classification" else KNeighborsRegressor
-        return kind(self.k, algorithm="kd_tree")
-
-    def fit(self, split: Split, columns: Sequence[int]) -> tuple[Any, np.ndarray]:
-        train, test = split.matrices(columns, self.scale)
-        model = self.model(split.target.task)
-        model.n_neighbors = min(self.k, len(train))
-        return model.fit(train, split.labels_train), test
+        return (Vote if task == "classification" else Mean)(self.k)
 
 
 @attrs.frozen(kw_only=True)
@@ -79,6 +74,10 @@ class NaiveBayes(Evaluator):
 
     name: ClassVar[str] = "naive_bayes"
     needs: ClassVar[tuple[str, ...]] = ("classification",)
+    takes_weights: ClassVar[bool] = True
+
+    def rows_for(self, split: Split) -> Split:
+        return split.capped(self.max_rows)
 
     def fit(self, split: Split, columns: Sequence[int]) -> tuple[Any, np.ndarray]:
         from fsframe.evaluators import bayes
@@ -92,6 +91,7 @@ class KnnNb(Knn):
 
     name: ClassVar[str] = "knn_nb"
     needs: ClassVar[tuple[str, ...]] = ("classification",)
+    has_own_score: ClassVar[bool] = False
 
     def score(self, split: Split, columns: Sequence[int]) -> float:
         return (super().score(split, columns) + NaiveBayes(scoring=self.scoring).score(split, columns)) / 2
@@ -110,3 +110,37 @@ class Forest(Evaluator):
         from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
         return (RandomForestClassifier if task == "classification" else RandomForestRegressor)(self.trees)
+
+
+@attrs.frozen(kw_only=True)
+class Boosted(Evaluator):
+    """Histogram gradient boosting, as in LightGBM."""
+
+    name: ClassVar[str] = "boosted"
+
+    trees: Annotated[int, Range(1)] = 100
+    max_rows: RowCap = 20_000
+
+    def model(self, task: str) -> Any:
+        from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+
+        kind = HistGradientBoostingClassifier if task == "classification" else HistGradientBoostingRegressor
+        return kind(max_iter=self.trees, early_stopping=False)
+
+    def model_for(self, split: Split) -> Any:
+        """With its usual 20 rows a leaf, it could not split a small table at all."""
+        return super().model_for(split).set_params(min_samples_leaf=int(np.clip(len(split.train) // 10, 1, 20)))
+
+
+@attrs.frozen(kw_only=True)
+class Linear(Evaluator):
+    """Logistic regression for classes, and ridge regression for a quantity."""
+
+    name: ClassVar[str] = "linear"
+
+    C: Annotated[float, Range(0, open=True)] = 1.0
+
+    def model(self, task: str) -> Any:
+        from sklearn.linear_model import LogisticRegression, Ridge
+
+        return LogisticRegression(C=self.C, max_iter=1000) if task == "classification" else Ridge(1 / self.C)

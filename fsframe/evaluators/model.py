@@ -1,6 +1,5 @@
 """Any scikit-learn model as an evaluator."""
 
-from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import attrs
@@ -9,6 +8,7 @@ import numpy as np
 from fsframe.base.errors import InputError
 from fsframe.evaluators.base import Evaluator
 from fsframe.evaluators.split import Split
+from fsframe.table.targets import Survival, as_records
 
 
 @attrs.frozen
@@ -33,7 +33,14 @@ class ModelEvaluator(Evaluator):
             return ()
         return ("classification",) * is_classifier(self.model) + ("regression",) * is_regressor(self.model)
 
-    def fit(self, split: Split, columns: Sequence[int]) -> tuple[Any, np.ndarray]:
+    def model_for(self, split: Split) -> Any:
         from sklearn.base import clone
 
-        return self._fitted(clone(self.model, safe=False), split, columns)
+        return clone(self.model, safe=False)
+
+    def _labels(self, split: Split) -> np.ndarray:
+        """A model that is no regressor, such as one of scikit-survival's, gets (event, time) and predicts a risk."""
+        if not isinstance(split.target, Survival) or self.needs:
+            return split.labels_train
+        own = split.target.take(split.train)
+        return as_records(own.events, own.values)

@@ -9,6 +9,7 @@ from fsframe.base.errors import InputError
 from fsframe.components.component import Component
 from fsframe.components.registry import builder
 from fsframe.components.validation import Range, check_fields, check_keys
+from fsframe.evaluators.base import Evaluator
 from fsframe.table import Target
 
 Task = Literal["auto", "classification", "regression"]
@@ -58,6 +59,8 @@ class Settings:
         """A model serves each of several targets apart, and ranks survival's rows as a regression does."""
         for part in target.parts:
             self.check_needs(target.task if not self.criterion.takes_weights else part.task)
+        for evaluator in (each for each in self.components() if isinstance(each, Evaluator)):
+            evaluator.check_target(target)
 
     def check_needs(self, task: str) -> None:
         """Refuse parts that cannot work together, or on this task ("auto" while it is unknown)."""

@@ -12,7 +12,7 @@ from fsframe.search.walk import Walk
 
 ROUNDING = 1e-12
 OPTIMISTIC = (
-    "The accuracy in the trace was used to choose the columns, so it is optimistic. "
+    "The trace's accuracy column holds {}. It was used to choose the columns, so it is optimistic. "
     "fsframe.compare measures it on held-out rows."
 )
 
@@ -43,7 +43,7 @@ class BestAccuracy(Search):
                 for size, score in zip(sizes, folds.scores([walk.picks[:n] for n in sizes]), strict=True):
                     walk.steps[size - 1].accuracy, walk.steps[size - 1].accuracy_se = score
                 scored, best = len(walk.steps), shortest_near_best(walk)
-        walk.notes.append(OPTIMISTIC)
+        walk.notes.append(OPTIMISTIC.format(folds.metric))
         why = why_stopped(walk, best, self.patience)
         if self.rule == "one_se":
             keep = shortest_near_best(walk, walk.steps[best - 1].accuracy_se or 0.0)

@@ -28,7 +28,7 @@ class Shortlist(Search):
                 walk.steps[-1].accuracy, walk.steps[-1].accuracy_se = folds.scores([walk.picks])[0]
             while not self._has_enough(walk) and self._extend(walk, folds):
                 pass
-        walk.notes.append(OPTIMISTIC)
+        walk.notes.append(OPTIMISTIC.format(folds.metric))
         if walk.limit is not None:
             return len(walk.steps), why_stopped(walk, len(walk.steps), None)
         best = shortest_near_best(walk)

@@ -63,6 +63,13 @@ def breslow(times: np.ndarray, events: np.ndarray, risks: np.ndarray) -> tuple[n
     return hazard[times], hazard.cumsum()[times]
 
 
+def as_records(events: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """A survival target in the form that users give."""
+    records = np.empty(len(events), [("event", events.dtype), ("time", times.dtype)])
+    records["event"], records["time"] = events, times
+    return records
+
+
 def read_target(y: Any, n_rows: int, task: str = "auto") -> Target:
     """Any kind of target, checked."""
     if isinstance(y, Target) or y is None or is_series(y):
