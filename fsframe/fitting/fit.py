@@ -22,7 +22,7 @@ from fsframe.stores.column_groups import grouped
 from fsframe.stores.copies import distinct_rows
 from fsframe.stores.opening import in_memory, open_store
 from fsframe.stores.view import View
-from fsframe.table import positions
+from fsframe.table import Table, positions
 from fsframe.table.rows import Rows
 from fsframe.table.target import warn_if_reordered
 from fsframe.table.targets import read_target
@@ -30,14 +30,19 @@ from fsframe.table.targets import read_target
 _MOST_JUDGED_CELLS = 200_000
 
 
-def select(X: Any, y: Any, settings: Settings, memory: Memory | None = None, **per_row: Any) -> Selection:
-    """`per_row` are `fit`'s other arguments. `memory` fills as the search goes, so an interrupted one can go on."""
+def select(
+    X: Any, y: Any, settings: Settings, memory: Memory | None = None, explains: bool = True, **per_row: Any
+) -> Selection:
+    """`per_row` are `fit`'s other arguments. `memory` fills as the search goes, so an interrupted one can go on.
+
+    Unless it `explains`, the picks are the same, but no gains are worked out.
+    """
     warn_if_reordered(X, y=y, **per_row)
     with open_view(X, y, settings, per_row) as view:
         if memory is None:
-            return select_from(view, settings, Reuse())
+            return select_from(view, settings, Reuse(), explains=explains)
         results, warning = memory.resume(fingerprint(view, settings))
-        return select_from(view, settings, Reuse(results), [warning] if warning else [])
+        return select_from(view, settings, Reuse(results), [warning] if warning else [], explains)
 
 
 @contextlib.contextmanager
@@ -54,7 +59,9 @@ def open_view(
         yield View(store, rows, _columns(settings, store.names)[1], known_hashes)
 
 
-def select_from(whole: View, settings: Settings, reuse: Reuse, warnings: Sequence[str] = ()) -> Selection:
+def select_from(
+    whole: View, settings: Settings, reuse: Reuse, warnings: Sequence[str] = (), explains: bool = True
+) -> Selection:
     include = _columns(settings, whole.names)[0].tolist()
     groups = _column_groups(settings, whole)
     limit = _limit(settings.n_features_to_select, *_counts(whole, groups, include))
@@ -77,7 +84,7 @@ def select_from(whole: View, settings: Settings, reuse: Reuse, warnings: Sequenc
             copy_threshold=settings.copy_threshold,
             random_state=settings.random_state,
             judge=settings.search.judged_by(),
-            n_judged=(n_judged := _n_judged(settings, view, limit)),
+            n_judged=(n_judged := _n_judged(settings, view, limit) if explains else 0),
             on_step=progress.update,
         )
         chosen, stop_reason = settings.search.run(walk)
@@ -108,6 +115,14 @@ def select_from(whole: View, settings: Settings, reuse: Reuse, warnings: Sequenc
         findings=found,
         p_values=None if p_values is None else p_values[:width],
     )
+
+
+def pick_range(settings: Settings, table: Table, rows: Rows) -> tuple[int, int]:
+    """How many picks are included, and how many are possible. The settings that name columns are checked."""
+    include, allowed = _columns(settings, table.names)
+    view = View(open_store(table, settings.categorical, 1), rows, allowed)
+    possible, _, included = _counts(view, _column_groups(settings, view), include.tolist())
+    return included, possible
 
 
 def _n_judged(settings: Settings, view: View, limit: int | None) -> float:
