@@ -1,12 +1,14 @@
 """Seeded random columns of every awkward kind."""
 
 import numpy as np
+import pandas as pd
 
 from fsframe import Column
 from fsframe.stores.local import LocalStore
 from fsframe.stores.view import View
 from fsframe.table import as_table, as_target
 from fsframe.table.rows import Rows
+from fsframe.table.targets import as_records
 
 NUMERIC = ["smooth", "rounded", "few", "zeros", "gappy", "constant", "empty"]
 KINDS = [*NUMERIC, "text", "gappy text", "many levels", "key"]
@@ -50,3 +52,32 @@ def estimate(estimator, columns, target):
 def view_of(X, y, **per_row):
     table = as_table(X)
     return View(LocalStore(table, 1), Rows.of(as_target(y, table.n_rows), **per_row))
+
+
+DESIGNS = ["groups", "time", "sample_weight", "class_weight", "several", "survival", "column_groups"]
+
+
+def study(design, n=240, seed=0):
+    """X, y, the other arguments of `fit`, and settings. Only `a` and `b` are related to the target."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(n, 6)), columns=["n1", "a", "n2", "b", "n3", "n4"])
+    signal = 1.5 * X["a"] + 1.2 * X["b"]
+    y, per_row, settings = (signal + rng.normal(size=n) > 1).astype(int).rename("y"), {}, {}
+    if design == "groups":
+        per_row["groups"] = pd.Series([f"p{i % 40}" for i in range(n)])
+    elif design == "time":
+        per_row["time"] = pd.Series(pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.permutation(n), "D"))
+    elif design == "sample_weight":
+        per_row["sample_weight"] = pd.Series(rng.integers(0, 4, n))
+    elif design == "class_weight":
+        settings["class_weight"] = {1: 3}
+    elif design == "several":
+        y = pd.DataFrame(
+            {"sign": np.where(X["a"] > rng.normal(size=n) / 2, "up", "down"), "size": X["b"] + rng.normal(size=n) / 2}
+        )
+    elif design == "survival":
+        lasts, leaves = rng.exponential(np.exp(-signal)), rng.exponential(np.exp(1 + X["n1"]))
+        y = as_records(lasts < leaves, np.minimum(lasts, leaves))
+    elif design == "column_groups":
+        settings["column_groups"] = {"pair": ["a", "n4"]}
+    return X, y, per_row, settings

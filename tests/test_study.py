@@ -45,9 +45,10 @@ def test_scores_equal_a_pipeline_refitted_for_each_count(wine, calls):
     for row in found.curves.itertuples():
         ours = Selector(criterion="jmi", n_features_to_select=row.picks)
         pipeline = make_pipeline(ours if row.method == "jmi" else SelectKBest(k=row.picks), GaussianNB())
-        expected = cross_val_score(pipeline, *wine, cv=cv)
+        expected = cross_val_score(pipeline, *wine, cv=cv, scoring="roc_auc_ovr")
         assert (row.score, row.std) == pytest.approx((expected.mean(), expected.std(ddof=1)))
-    assert found.baseline["score"].item() == pytest.approx(cross_val_score(GaussianNB(), *wine, cv=cv).mean())
+    expected = cross_val_score(GaussianNB(), *wine, cv=cv, scoring="roc_auc_ovr")
+    assert (found.baseline["score"].item(), found.metric) == (pytest.approx(expected.mean()), "ROC AUC")
     curve, row = found.curves["score"][:3], found.summary.iloc[0]
     assert (row["mean"], row["best"]) == pytest.approx((curve.mean(), curve.max()))
     assert row["best_share"] == (curve.argmax() + 1) / 13
@@ -88,8 +89,10 @@ def test_every_kind_of_method(mixed):
 
 
 def test_keeping_no_column_scores_as_a_guess(wine):
-    found = run(*wine, [SelectFpr(alpha=0)]).summary
-    assert found["kept_score"].item() == pytest.approx(71 / 178, abs=0.01)
+    evaluators = ["naive_bayes", {"name": "naive_bayes", "scoring": "accuracy"}]
+    found = run(*wine, [SelectFpr(alpha=0)], evaluators=evaluators).summary
+    assert found["kept_score"].tolist() == pytest.approx([0.5, 71 / 178], abs=0.01)
+    assert found["metric"].tolist() == ["ROC AUC", "accuracy"]
 
 
 def test_containers_give_the_same_scores(wine):

@@ -113,7 +113,7 @@ def test_a_study_config_runs_its_parts_on_a_folder(file, tmp_path):
 def test_the_checked_in_studies_name_real_components(path):
     for part in Protocol.load(path).parts.values():
         assert len(as_methods(part["methods"], part.get("settings", {}), part.get("sweep"))) >= 4
-        assert as_evaluators(part["evaluators"])
+        assert {each.scoring for each in as_evaluators(part["evaluators"]).values()} == {"accuracy"}
 
 
 @pytest.mark.parametrize(

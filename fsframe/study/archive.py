@@ -11,7 +11,7 @@ from fsframe.base.version import __version__
 from fsframe.files import atomic_write
 from fsframe.study.problems import Problem
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Archive:
@@ -29,8 +29,8 @@ class Archive:
     def key(self, problem: Problem, split: int | None, *settings: Any) -> str:
         if self._folder is None:
             return ""
-        rows = None if split is None else problem.folds[split]
-        parts = [problem.table, problem.target, problem.groups, rows, *settings]
+        rows, fold = problem.rows, None if split is None else problem.folds[split]
+        parts = [problem.table, rows.target, rows.groups, rows.time, rows.weights, problem.weights, fold, *settings]
         return digest_of([__version__, *map(self._mark, parts)])
 
     def load(self, key: str) -> Any:

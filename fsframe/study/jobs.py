@@ -17,20 +17,26 @@ from fsframe.evaluators.base import Evaluator, repeatable
 from fsframe.evaluators.encoding import filled, scaled
 from fsframe.evaluators.native_threads import one_native_thread
 from fsframe.evaluators.split import Split
-from fsframe.evaluators.weights import weighing_present, without_classes
-from fsframe.fitting.fit import select
+from fsframe.evaluators.weights import drawn, weighing_present, without_classes
+from fsframe.fitting.fit import pick_range, select
 from fsframe.fitting.settings import Settings
 from fsframe.study.methods import Method
 from fsframe.study.problems import Problem
-from fsframe.table import Column, Table, Target, positions
+from fsframe.table import Column, Table, Target
+from fsframe.table.rows import Rows
+from fsframe.table.targets import Several, Survival
 
 _warmed: set[tuple[type, type]] = set()
 
 
 class Picks(TypedDict):
-    """Columns, best first. The method keeps the first `kept`; the first `unordered` have no order."""
+    """Columns, best first, and where in them each pick `ends`: a group of columns is one pick.
+
+    The method keeps the first `kept` picks. The first `unordered` have no order.
+    """
 
     order: list[int]
+    ends: list[int]
     kept: int
     unordered: int
     seconds: float
@@ -38,21 +44,26 @@ class Picks(TypedDict):
     trace: list[dict[str, Any]]
 
 
+def leading(ranking: Picks, count: int) -> list[int]:
+    """The columns of the first `count` picks, or of as many as there are."""
+    return ranking["order"][: max(ranking["ends"][:count], default=0)]
+
+
 def subset(ranking: Picks, count: int | None) -> tuple[int, ...] | None:
-    """The first `count` picks, or as many as there are. None asks for those that the method keeps."""
+    """The same as a set, if that is known. None asks for the picks that the method keeps."""
     count = ranking["kept"] if count is None else count
-    return tuple(sorted(ranking["order"][:count])) if count >= ranking["unordered"] else None
+    return tuple(sorted(leading(ranking, count))) if count >= ranking["unordered"] else None
 
 
 def rank(problem: Problem, split: int | None, method: Method, seed: int | None) -> Picks:
-    table, target, groups = problem.training(split)
-    if target.values.min() == target.values.max():  # nothing to learn, so any column does as well as another
-        return Picks(order=[0], kept=1, unordered=0, seconds=0.0, inner_score=None, trace=[])
+    table, rows = problem.training(split)
+    if (target := _learnable(rows.target)) is None:  # any column does as well as another
+        return _one_by_one([0], 1, 0, 0.0)
     try:
         with one_native_thread():
             if isinstance(method.how, Settings):
-                return _our_ranking(table, target, groups, _asked(method.how, problem, target))
-            rows = slice(None) if split is None else problem.folds[split][0]
+                settings, is_shown = _asked(method.how, problem, target), not split  # a report shows the first fit
+                return _our_ranking(table, attrs.evolve(rows, target=target), settings, is_shown)
             return _their_ranking(table, problem.target, rows, method.how, seed)
     except ValueError as error:
         raise InputError(f"{method.label} failed on {problem.name}: {error}") from error
@@ -65,9 +76,21 @@ def score(
     seed: int | None,
 ) -> list[list[float]]:
     """For each evaluator, the score of each of its subsets."""
-    rows = Split(problem.table.column, problem.target, *problem.folds[split], seed)
+    rows = Split.of(problem.table.column, problem.target, problem.folds[split], seed, problem.weights)
     with one_native_thread():
-        return [[e.score(rows, each) for each in subsets] for e, subsets in wanted]
+        return [[e.mean_score(rows, each) for each in subsets] for e, subsets in wanted]
+
+
+def _learnable(target: Target) -> Target | None:
+    """What of the target still varies in the training rows."""
+    if isinstance(target, Survival):
+        return target if target.events.any() else None
+    parts = [part for part in target.parts if _varying(part.values) is not None]
+    return None if not parts else Several.of(parts) if isinstance(target, Several) else target
+
+
+def _varying(values: np.ndarray | None) -> np.ndarray | None:
+    return None if values is None or values.min() == values.max() else values
 
 
 def _asked(settings: Settings, problem: Problem, training: Target) -> Settings:
@@ -76,20 +99,31 @@ def _asked(settings: Settings, problem: Problem, training: Target) -> Settings:
     absent = [label for label in problem.target.classes if label not in training.classes]
     changes["class_weight"] = without_classes(settings.class_weight, absent)
     if problem.counts and settings.search.nested and settings.n_features_to_select == "auto":
-        forced, barred = (len(positions(getattr(settings, s), problem.table.names, s)) for s in ("include", "exclude"))
-        changes["n_features_to_select"] = max(min(problem.counts[-1], problem.table.n_columns - barred), forced, 1)
+        forced, possible = pick_range(settings, problem.table, problem.rows)
+        changes["n_features_to_select"] = max(min(problem.counts[-1], possible), forced, 1)
     return attrs.evolve(settings, **changes)
 
 
-def _our_ranking(table: Table, target: Target, groups: np.ndarray | None, settings: Settings) -> Picks:
-    _warm_up(table, target, settings)
+def _our_ranking(table: Table, rows: Rows, settings: Settings, explains: bool) -> Picks:
+    _warm_up(table, rows.target, settings)
+    # With two groups, or two times, the training rows have one. Nothing then lies between groups, or drifts.
+    groups, times = _varying(rows.groups), _varying(rows.time)
     start = time.perf_counter()
-    selection = select(table, target, settings, groups=groups)
+    selection = select(
+        table, rows.target, settings, None, explains, groups=groups, time=times, sample_weight=rows.weights
+    )
     seconds = time.perf_counter() - start
-    order = [int(column) for column in selection.selected]
+    steps = {step.column: step for step in selection.trace if step.kept}
+    order = selection.selected.tolist()
+    ends = [place + len(steps[j].members or [j]) for place, j in enumerate(order) if j in steps]
+    inner = next((step.accuracy for step in reversed(steps.values())), None)
     trace = plain(selection.trace.to_records())
-    inner = next((step.accuracy for step in reversed(selection.trace) if step.kept), None)
-    return Picks(order=order, kept=len(order), unordered=0, seconds=seconds, inner_score=inner, trace=trace)
+    return Picks(order=order, ends=ends, kept=len(ends), unordered=0, seconds=seconds, inner_score=inner, trace=trace)
+
+
+def _one_by_one(order: list[int], kept: int, unordered: int, seconds: float) -> Picks:
+    ends = list(range(1, len(order) + 1))
+    return Picks(order=order, ends=ends, kept=kept, unordered=unordered, seconds=seconds, inner_score=None, trace=[])
 
 
 def _warm_up(table: Table, target: Target, settings: Settings) -> None:
@@ -103,16 +137,20 @@ def _warm_up(table: Table, target: Target, settings: Settings) -> None:
         select(table.take_rows(rows).take(slice(20)), target.take(rows), brief)
 
 
-def _their_ranking(table: Table, target: Target, rows: np.ndarray | slice, selector: Any, seed: int | None) -> Picks:
+def _their_ranking(table: Table, target: Target, rows: Rows, selector: Any, seed: int | None) -> Picks:
+    """Few selectors take weights, so all get a sample that stands for them."""
     from sklearn.base import clone
 
+    sample = np.arange(len(rows)) if rows.weights is None else drawn(rows.target.values, rows.weights)
+    table = table if rows.weights is None else table.take_rows(sample)
     X = table.values
     if not (table.sparse and np.isfinite(X.data).all()):
         X = np.column_stack([_numbers(table.column(j)) for j in range(table.n_columns)])
-    labels = target.for_models()
-    selector = weighing_present(repeatable(clone(selector, safe=False), seed), labels, labels[rows])
+    every_label = target.for_models()
+    labels = every_label[rows.in_table(sample)]
+    selector = weighing_present(repeatable(clone(selector, safe=False), seed), every_label, labels)
     start = time.perf_counter()
-    selector.fit(X, labels[rows])
+    selector.fit(X, labels)
     seconds = time.perf_counter() - start
     support = np.asarray(selector.get_support(), bool)
     kept, merit = int(support.sum()), _merit(selector, support)
@@ -120,7 +158,7 @@ def _their_ranking(table: Table, target: Target, rows: np.ndarray | slice, selec
         order, unordered = np.flatnonzero(support), kept
     else:
         order, unordered = np.lexsort((-np.nan_to_num(merit, nan=-np.inf), ~support)), 0
-    return Picks(order=order.tolist(), kept=kept, unordered=unordered, seconds=seconds, inner_score=None, trace=[])
+    return _one_by_one(order.tolist(), kept, unordered, seconds)
 
 
 def _numbers(column: Column) -> np.ndarray:

@@ -1,5 +1,6 @@
 """What a comparison found on one table, as tidy records."""
 
+import bisect
 import collections
 from collections.abc import Iterator
 from typing import Any
@@ -7,7 +8,8 @@ from typing import Any
 import attrs
 import numpy as np
 
-from fsframe.study.jobs import Picks, subset
+from fsframe.evaluators.base import Evaluator
+from fsframe.study.jobs import Picks, leading, subset
 from fsframe.study.problems import Problem
 from fsframe.study.statistics import stability
 
@@ -16,15 +18,22 @@ Record = dict[str, Any]
 
 @attrs.frozen(eq=False)
 class Outcome:
-    """`rankings` has one per split for each method, or a single one that all splits share."""
+    """`rankings` has one per split for each method, or a single one that all splits share.
+
+    `evaluators` are by label, as they score this table.
+    """
 
     problem: Problem
+    evaluators: dict[str, Evaluator]
     rankings: dict[str, list[Picks]] = attrs.Factory(dict)
     scores: dict[tuple[int, str], dict[Any, float]] = attrs.Factory(dict)
 
     def counts(self) -> list[int]:
         longest = (each["kept"] for rankings in self.rankings.values() for each in rankings)
         return self.problem.counts or list(range(1, max(1, *longest) + 1))
+
+    def metric(self, evaluator: str) -> str:
+        return self.evaluators[evaluator].metric(self.problem.target)
 
     def subsets(self, split: int) -> set[tuple[int, ...]]:
         """Every set of columns that needs a score. Methods that agree share it."""
@@ -60,7 +69,7 @@ class Outcome:
                     "inner_score": np.nan if ranking["inner_score"] is None else ranking["inner_score"],
                     "all_columns": everything,
                     "seconds": ranking["seconds"],
-                    "selected": [self.problem.table.names[j] for j in ranking["order"][: ranking["kept"]]],
+                    "selected": [self.problem.table.names[j] for j in leading(ranking, ranking["kept"])],
                 }
 
     def stability_records(self) -> Iterator[Record]:
@@ -74,12 +83,11 @@ class Outcome:
         table = self.problem.table
         for method, rankings in self.rankings.items():
             # A ranking of every column would say that each is always picked, so its better half counts.
-            is_whole = all(each["kept"] == table.n_columns and not each["unordered"] for each in rankings)
+            is_whole = all(len(leading(e, e["kept"])) == table.n_columns and not e["unordered"] for e in rankings)
             places = collections.defaultdict(list)
             for each in rankings:
-                for place, column in enumerate(
-                    each["order"][: (each["kept"] + 1) // 2 if is_whole else each["kept"]], 1
-                ):
+                for position, column in enumerate(leading(each, (each["kept"] + 1) // 2 if is_whole else each["kept"])):
+                    place = bisect.bisect(each["ends"], position) + 1
                     places[column].append(place if place > each["unordered"] else np.nan)
             for column, seen in sorted(places.items(), key=lambda item: (-len(item[1]), np.nansum(item[1]))):
                 share = len(seen) / len(rankings)

@@ -13,7 +13,7 @@ from fsframe.fitting import config
 from fsframe.study.comparison import Comparison
 from fsframe.study.run import compare
 
-_OF_THE_RUN = ("X", "y", "groups", "resume", "n_jobs", "verbose")
+_OF_THE_RUN = ("X", "y", "groups", "time", "sample_weight", "resume", "n_jobs", "verbose")
 _ARGUMENTS = [name for name in inspect.signature(compare).parameters if name not in _OF_THE_RUN]
 
 

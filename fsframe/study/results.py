@@ -38,6 +38,11 @@ class Results:
     held_out: bool
     outcomes: Sequence[Outcome]
 
+    @property
+    def metric(self) -> str:
+        """What the scores are, such as "ROC AUC". Where tables or evaluators differ in it, `summary` says how."""
+        return " or ".join(self.summary["metric"].unique())
+
     def frames(self) -> dict[str, pd.DataFrame]:
         """Every frame that has rows, by name."""
         return {name: frame for name in FRAMES if len(frame := getattr(self, name))}
@@ -73,9 +78,13 @@ def tabulate(outcomes: Sequence[Outcome], methods: Sequence[Method], held_out: b
     for row in baseline[witness.isna()].itertuples():
         raise InputError(
             f"The score of {row.evaluator} is undefined on every split of {row.table}: each lacks a class "
-            "or has too few rows. Use fewer folds or another scoring."
+            "or an event, or has too few rows. Use fewer folds or another scoring."
         )
     summary = _summary(curves, fits, stability, {o.problem.name: o.problem.table.n_columns for o in outcomes})
+    metrics = {(each.problem.name, label): each.metric(label) for each in outcomes for label in each.evaluators}
+    for each in (summary, baseline):
+        keys = zip(each["table"], each["evaluator"], strict=True)
+        each.insert(each.columns.tolist().index("evaluator") + 1, "metric", [metrics[key] for key in keys])
     own_counts = all(outcome.problem.counts is None for outcome in outcomes)
     measure = "kept_score" if own_counts else "mean" if held_out else "best"
     overall, tests = _over_tables(summary, measure)
@@ -117,7 +126,7 @@ def _over_tables(summary: pd.DataFrame, measure: str) -> tuple[pd.DataFrame, pd.
     """Means over the tables with mean ranks, and a Friedman test per evaluator."""
     if summary["table"].nunique() < 2:
         return pd.DataFrame(), pd.DataFrame()
-    overall = summary.drop(columns="table").groupby(["evaluator", "method"], sort=False).mean()
+    overall = summary.drop(columns=["table", "metric"]).groupby(["evaluator", "method"], sort=False).mean()
     tests: list[dict[str, Any]] = []
     for evaluator, rows in summary.groupby("evaluator", sort=False):
         scores = rows.pivot(index="table", columns="method", values=measure).dropna(axis=1)

@@ -2,14 +2,16 @@
 
 import itertools
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import attrs
 
 from fsframe.base.errors import InputError
 from fsframe.base.progress import progress_bar
-from fsframe.fitting.config import COLUMN_SETTINGS
+from fsframe.evaluators.base import Evaluator
+from fsframe.fitting import config
+from fsframe.fitting.fit import pick_range
 from fsframe.fitting.settings import Settings
 from fsframe.stores.threads import thread_count
 from fsframe.study import jobs
@@ -20,19 +22,22 @@ from fsframe.study.outcome import Outcome
 from fsframe.study.problems import Design, Problem
 from fsframe.study.results import tabulate
 from fsframe.study.workers import Job, Workers
-from fsframe.table import positions
+
+_SURVIVAL_NEIGHBOURS = 25  # many rows have no event, so three would hardly show a risk
 
 
 def compare(
     X: Any,
     y: Any = None,
-    methods: Any = ("ig", "mrmr", "jmi", "jmim", "mcjmi"),
+    methods: Any = ("ig", "mrmr", "jmi", "jmim", "mcjmi_paper", "mcjmi"),
     *,
     evaluators: Any = None,
     picks: Any = 20,
     cv: Any = 5,
     repeats: int = 1,
     groups: Any = None,
+    time: Any = None,
+    sample_weight: Any = None,
     settings: Mapping[str, Any] | None = None,
     sweep: Mapping[str, Any] | None = None,
     categorical: Any = None,
@@ -47,14 +52,15 @@ def compare(
 
     Parameters
     ----------
-    X, y : a table and its target; or, for X alone, a mapping from names to (X, y) or (X, y, groups).
+    X, y : a table and any target that `Selector.fit` takes; or, for X alone, a mapping from names to (X, y),
+        (X, y, groups) or (X, y, {"time": ..., "sample_weight": ...}).
     methods : criterion names, configs, Selectors or scikit-learn selectors, in a list or by label.
-    evaluators : names, mappings or scikit-learn models, likewise. By default "knn_nb"; "knn" for regression.
+    evaluators : names, mappings or scikit-learn models, likewise. By default "knn_nb" for classes, else "knn".
     picks : score 1 to this many picks; or a list of counts; "all"; or "auto" for each method's own count.
     cv : a number of folds, a test share, a scikit-learn splitter or a list of (train, test) rows.
     repeats : how many times the folds, or the test share, are drawn.
-    groups : a label per row. Rows with the same label are never on both sides of a split.
-    settings : a config that the methods given as names or configs start from.
+    groups, time, sample_weight : as for `Selector.fit`. The splits follow the first two, and scores are weighted.
+    settings : a config that the methods given as names or configs start from. Its `class_weight` also weighs scores.
     sweep : one setting and its values, such as {"delta": [0.1, 0.2]}.
     categorical, task : as for Selector. `categorical` and `picks` may be mappings by table name.
     held_out : False selects once on all rows, as some papers do. The scores are then optimistic.
@@ -63,47 +69,60 @@ def compare(
     random_state : the seed of the splits and the models.
     verbose : show progress bars.
     """
-    design = Design(picks, cv, repeats, categorical, task, held_out, random_state)
+    shared = config.load({"class_weight": (settings or {}).get("class_weight")})
+    design = Design(picks, cv, repeats, categorical, shared.class_weight, task, held_out, random_state)
     cores = thread_count(Settings(n_jobs=n_jobs).n_jobs)
     resolved = as_methods(methods, settings or {}, sweep)
-    problems = design.problems(X, y, groups)
-    if evaluators is None:
-        evaluators = "knn_nb" if all(problem.target.categorical for problem in problems) else "knn"
-    study = _Study(design, resolved, as_evaluators(evaluators), Archive(resume), Workers(cores), verbose)
-    study.check(problems)
-    outcomes = [Outcome(problem) for problem in problems]
+    problems = design.problems(X, y, {"groups": groups, "time": time, "sample_weight": sample_weight})
+    judges = as_evaluators(_default_evaluator(problems) if evaluators is None else evaluators)
+    for problem in problems:
+        _check(problem, resolved, judges.values())
+    study = _Study(design, resolved, Archive(resume), Workers(cores), verbose)
+    outcomes = [Outcome(p, {label: e.for_folds(p.target, p.folds) for label, e in judges.items()}) for p in problems]
     study.rank(outcomes)
     study.score(outcomes)
     results = tabulate(outcomes, resolved, held_out, next(iter(sweep)) if sweep else None)
     return Comparison(**attrs.asdict(results, recurse=False))
 
 
+def _default_evaluator(problems: Sequence[Problem]) -> Any:
+    tasks = {part.task for problem in problems for part in problem.target.parts}
+    if "survival" in tasks:
+        return {"name": "knn", "k": _SURVIVAL_NEIGHBOURS}
+    return "knn_nb" if tasks == {"classification"} else "knn"
+
+
+def _check(problem: Problem, methods: Sequence[Method], evaluators: Iterable[Evaluator]) -> None:
+    """Refuse what cannot work before hours go into what can."""
+    target = problem.target
+    try:
+        for evaluator in evaluators:
+            Settings(search={"name": "best_accuracy", "evaluator": evaluator}).check_target(target)
+        for method in methods:
+            if not isinstance(settings := method.how, Settings):
+                if target.task not in ("classification", "regression"):
+                    raise InputError(f"{method.label} takes one target of classes or a quantity, not {target.task}.")
+                continue
+            if any(settings.task not in ("auto", part.task) for part in target.parts):
+                raise InputError(
+                    f"A method has task={settings.task!r}, but the task is {target.task}. "
+                    "Give the task to compare itself."
+                )
+            settings.check_target(target)
+            settings.check_weights(problem.rows.weights is not None)
+            problem.rows.with_class_weight(settings.class_weight)
+            pick_range(settings, problem.table, problem.rows)  # here, since a worker process gets names but no labels
+    except InputError as error:
+        raise InputError(f"{problem.name}: {error}") from None
+
+
 @attrs.frozen
 class _Study:
     design: Design
     methods: list[Method]
-    evaluators: dict[str, Any]
     archive: Archive
     workers: Workers
     verbose: bool
-
-    def check(self, problems: Sequence[Problem]) -> None:
-        """Refuse what cannot work before hours go into what can."""
-        ours = [method.how for method in self.methods if isinstance(method.how, Settings)]
-        ours += [Settings(search={"name": "best_accuracy", "evaluator": e}) for e in self.evaluators.values()]
-        for problem, settings in itertools.product(problems, ours):
-            task = problem.target.task
-            if settings.task not in ("auto", task):
-                raise InputError(
-                    f"A method has task={settings.task!r}, but {problem.name} is {task}. "
-                    "Give the task to compare itself."
-                )
-            try:
-                settings.check_needs(task)
-                for name in COLUMN_SETTINGS:  # here, since a worker process gets names but no labels
-                    positions(getattr(settings, name), problem.table.names, name)
-            except InputError as error:
-                raise InputError(f"{problem.name}: {error}") from None
 
     def rank(self, outcomes: Sequence[Outcome]) -> None:
         seed, pending, places = self.design.random_state, [], []
@@ -128,7 +147,7 @@ class _Study:
         for outcome in outcomes:
             for split in range(len(outcome.problem.folds)):
                 subsets, wanted, place = outcome.subsets(split), [], []
-                for label, evaluator in self.evaluators.items():
+                for label, evaluator in outcome.evaluators.items():
                     key = self.archive.key(outcome.problem, split, "score", evaluator, seed)
                     known = {tuple(columns): value for columns, value in self.archive.load(key) or ()}
                     outcome.scores[split, label] = known
