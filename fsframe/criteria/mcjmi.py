@@ -118,9 +118,8 @@ class _Measured(Ranking):
         if has_stalled:
             return None
         if real:
-            found = judge.interaction(picks[:since], 2)
-            is_new = found and np.isin(found.columns, candidates).all()
-            return found if found and is_new and found.gain / 2 > judge.promise(real[0], picks) else None
+            found = judge.interaction(picks[:since], 2, 2 * float(judge.promise(real[0], picks)))
+            return found if found and np.isin(found.columns, candidates).all() else None
         return judge.interaction(picks, 2) or judge.interaction(picks, 3)
 
     def _entering(self, scans: "_Scans", candidates: np.ndarray) -> list[Leader]:
@@ -135,8 +134,8 @@ class _Measured(Ranking):
         if len(f) < 2:
             return f.tolist()
         increments = self.measure.joint(f, self.info.picks) + (own_merit and own_merit * self.judge.glance(f, []))
-        if not self.info.picks:  # two estimates of I(f;C). The estimator's does not mind how skewed a column is
-            increments = increments + self.info.relevance(f)
+        if not self.info.picks:  # a model's saving is a lower bound, and a poor one for a very skewed column
+            increments = np.maximum(increments, self.info.relevance(f) - 2 * self.info.for_relevance.n_rows**-0.5)
         return f[best(increments, len(f))].tolist()
 
     def _by_jmim(self, candidates: np.ndarray, count: int) -> np.ndarray:

@@ -59,7 +59,7 @@ class Estimator(Component):
 
     kind: ClassVar[str] = "estimator"
     lanes: ClassVar[int] = 1  # how many candidates cost about as much as one
-    most_rows: ClassVar[int | None] = None  # where it serves as another's measure, it gets a sample of this size
+    most_rows: ClassVar[int | None] = None  # the size of its sample, where it only assists a judge or another estimator
     keeps_columns: ClassVar[bool] = False  # whether it defines `take` and `column`
 
     def mutual_information(self, columns: Sequence[Column], target: Column) -> float:

@@ -74,7 +74,7 @@ def select_from(
         include = list(dict.fromkeys(owners.get(column, column) for column in include))
     settings.criterion.check_size(estimator, view.n_rows, (limit or len(view.candidates)) - 1, view.rows.target)
     with progress_bar(limit, "picks", bool(settings.verbose)) as progress:
-        info = Information(estimator, view, reuse)
+        info = Information(estimator, view, reuse, decides=not settings.criterion.is_judged)
         relevance = info.relevance(slice(None))
         walk = Walk(
             info,
@@ -108,7 +108,7 @@ def select_from(
         stop_reason=stop_reason,
         task=info.target.task,
         all_names=whole.names,
-        categorical=info.answers.categorical()[:width],
+        categorical=info.for_relevance.categorical()[:width],
         n_rows=whole.store.n_rows,
         notes=[*_note_copies(whole.n_rows, view.n_rows), *warnings, *walk.notes],
         warnings=warnings,

@@ -179,28 +179,31 @@ class Judge:
         cells = self._info.ask("filled_cells", self._info.candidates)
         return cells == 1, (cells == len(self._rows)) & (cells > 2)
 
-    def interaction(self, given: Sequence[int], order: int) -> Interaction | None:
-        """The best set of columns that adds more to its parts and to the picks than the best of all would by luck."""
-        among = self._paired()
+    def interaction(self, given: Sequence[int], order: int, least_gain: float = 0.0) -> Interaction | None:
+        """The best set of columns that adds more to its parts and to the picks than the best of all would by luck.
+
+        A scan's rough chi-square is about twice a set's surprise, so a set is tested only if that could lead.
+        """
+        among, once = self._paired, self._answers.once
         if not self.has_interactions or len(among) < order or (order == 3 and not self.coverage.has_triples):
             return None
+        scanner = functools.cache(lambda: Scanner(self._info, given))
 
-        def compute() -> tuple[Any, ...] | None:
-            scanner = Scanner(self._info, given)
-            needed = least_surprise(FALSE_ALARMS * _OF_INTERACTIONS, 1, math.comb(len(among), order))
-            sets, rough = scanner.nominees(among, order, _NOMINEES)
-            tested = scanner.tested(sets[: max(1, int(np.sum(rough / 2 > needed)))])
-            return next(
-                (tuple(each) for each in sorted(tested, key=lambda each: -each.surprise) if each.surprise > needed),
-                None,
-            )
+        def tested(own: tuple[int, ...]) -> tuple[Any, ...]:
+            return tuple(scanner().tested([own])[0])
 
-        found = self._answers.once(("interaction", order, *given), compute)
-        return found and Interaction(*found)
+        sets, rough = once(("nominees", order, *given), lambda: scanner().nominees(among, order, _NOMINEES))
+        needed = least_surprise(FALSE_ALARMS * _OF_INTERACTIONS, 1, math.comb(len(among), order))
+        leader, needed = None, max(needed, least_gain * len(self._rows))
+        for own, chi_square in zip(sets, rough, strict=True):
+            if chi_square > needed * (1 if own == sets[0] else 2):
+                found = Interaction(*once(("interplay", own, *given), functools.partial(tested, own)))
+                leader, needed = (found, found.surprise) if found.surprise > needed else (leader, needed)
+        return leader
 
     def surprise_in_pairs(self, rate: float) -> np.ndarray:
         """For each candidate, that of its best pair, allowing for its partners. 0 where it is far from `rate`."""
-        among, everyone = self._paired(), self._info.candidates
+        among, everyone = self._paired, self._info.candidates
         surprises, partners = np.zeros(len(self._info.names)), math.log(max(1, len(among) - 1))
         if len(among) > 1:
             scanner, seen, wanted = Scanner(self._info, []), collections.Counter[int](), []
@@ -212,6 +215,7 @@ class Judge:
                 surprises[list(each.columns)] = np.maximum(surprises[list(each.columns)], each.surprise - partners)
         return surprises[everyone]
 
+    @functools.cached_property
     def _paired(self) -> np.ndarray:
         everyone = self._info.candidates
         if len(everyone := everyone[~self.flat_and_keys()[0]]) <= self.coverage.paired:

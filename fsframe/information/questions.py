@@ -15,7 +15,15 @@ from fsframe.information.answers import Answers
 from fsframe.information.reuse import Reuse
 from fsframe.stores.local import LocalStore
 from fsframe.stores.view import View
-from fsframe.table import Column, Table
+from fsframe.table import Column, Table, Target
+from fsframe.table.targets import Survival
+
+
+def _enough_for_rare(target: Target) -> int:
+    """The rows that a sample needs to hold 1,000 outside the commonest class, or 1,000 events."""
+    flags = [target.events * 1.0] if isinstance(target, Survival) else [t.values for t in target.parts if t.categorical]
+    rare = [len(each) - np.bincount(each.astype(np.intp)).max() for each in flags]
+    return 1000 * len(target.values) // max(1, min(rare)) if rare else 0
 
 
 class Information:
@@ -24,7 +32,8 @@ class Information:
     Its `picks` never change: `given` makes another one, which shares all answers.
     """
 
-    def __init__(self, estimator: Estimator, view: View, reuse: Reuse | None = None) -> None:
+    def __init__(self, estimator: Estimator, view: View, reuse: Reuse | None = None, decides: bool = True) -> None:
+        """Unless the estimator `decides` the picks, it may measure relevance on a sample."""
         self.estimator, self.view, self.reuse = estimator, view, reuse or Reuse()
         self.target, self.names, self.candidates = view.rows.target, view.names, view.candidates
         self.picks = ReadOnlyList[int]()
@@ -32,6 +41,9 @@ class Information:
         tallies = self.reuse.tallies if view.rows.is_plain and view.rows.whole is None and not view.members else None
         self.answers = Answers(for_view(estimator, view), view, self.reuse.results_of(part), tallies)
         self._others: list[tuple[Any, Information]] = []
+        self.for_relevance = self.answers
+        if not decides and estimator.most_rows:
+            self.for_relevance = self.sampled(max(estimator.most_rows, _enough_for_rare(self.target))).answers
 
     def given(self, picks: Sequence[int]) -> "Information":
         """The same estimates, with other picks."""
@@ -74,7 +86,7 @@ class Information:
 
     def relevance(self, f: Any) -> np.ndarray:
         """I(f;C)."""
-        return self.answers.relevance(f)
+        return self.for_relevance.relevance(f)
 
     def pair(self, f: Any, s: int) -> np.ndarray:
         """I(f,s;C), raised to max(I(f;C), I(s;C)), below which the true value never falls."""

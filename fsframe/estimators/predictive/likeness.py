@@ -27,8 +27,7 @@ def lines_of(columns: Columns, which: Array, target: Array, n: int) -> Array:
 
 def correlations(columns: Columns, which: Array, picks: Array, target: Array, n: int) -> Array:
     """[column, pick], in size."""
-    found = np.empty((len(which), len(picks)))
-    scores.write_products_with(columns, which, picks, found)
+    found = scores.products_with(columns, which, picks)
     for i in np.flatnonzero(is_text(columns, which)).tolist():
         found[i] = products(lines_of(columns, which[i : i + 1], target, n), picks)[0]
     return np.abs(found) / n

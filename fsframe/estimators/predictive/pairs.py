@@ -83,8 +83,8 @@ def packed(columns: Columns, which: Array, numbers: Array, is_pick: Array, runs:
     )
     patterns = np.empty(np.diff(columns.first_cells).max(), np.int64)
     kernels.pack(columns, which, runs.rows, runs.places, weights.masks[0], patterns, planes)
-    tile, lane, slopes = *np.divmod(np.arange(len(which)), LANES), np.empty((len(which), 1))
-    scores.write_products_with(columns, which, runs.line[None], slopes)
+    tile, lane = np.divmod(np.arange(len(which)), LANES)
+    slopes = scores.products_with(columns, which, runs.line[None])
     planes.facts[tile, SLOPE, lane], planes.facts[tile, IS_PICK, lane] = slopes[:, 0] / n**0.5, is_pick
     return Packed(planes, weights, len(which))
 

@@ -13,6 +13,24 @@ from fsframe.estimators.predictive.vectors import blank, filled, orthonormal
 _NEW_SHARE = 1e-12  # of its variance, that a pick must have outside the basis. Rounding leaves about 1e-14
 
 
+class _Room:
+    """Spare lines after a basis, so that a pick need not copy those before it. A line is written only once."""
+
+    def __init__(self, lines: np.ndarray | None = None, used: int = 0) -> None:
+        self._lines, self._free = lines, dict.fromkeys(range(used, 0 if lines is None else len(lines)), True)
+
+    def appended(self, basis: np.ndarray, line: np.ndarray) -> tuple[np.ndarray, "_Room"]:
+        room, size = self, len(basis)
+        if (lines := self._lines) is None or not self._free.pop(size, False):  # full, or another set branched off here
+            lines = blank(size + 2 + size // 2, len(line))
+            lines[:size], room = basis, _Room(lines, size + 1)
+        lines[size] = line
+        return lines[: size + 1], room
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return _Room, ()
+
+
 @attrs.frozen(eq=False)
 class Picks:
     """`basis` is orthonormal: a constant, and then what each numeric pick adds. `marks` name its lines.
@@ -30,6 +48,7 @@ class Picks:
     n_cells: np.ndarray
     is_ordered: np.ndarray
     shapes: tuple[np.ndarray, ...]
+    room: _Room = attrs.Factory(_Room)
 
     @classmethod
     def none(cls, n: int) -> "Picks":
@@ -40,28 +59,15 @@ class Picks:
     def cells(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return self.codes, self.n_cells, self.is_ordered
 
-    def contexts(self, most: int) -> np.ndarray:
-        """A constant, and up to `most` functions of the picks: the newest's, then the others' from the first on."""
-        count = len(self.shapes)
-        picks = [count - 1, *range(count - 1)][: min(count, most)]
-        functions = [(s, shape) for s in picks for shape in self.shapes[s]][:most]
-        lines = blank(1 + len(functions), self.n_rows)
-        lines[0] = self.basis[0]
-        for line, (s, shape) in zip(lines[1:], functions, strict=True):
-            np.take(shape, self.codes[s], out=line[: self.n_rows], mode="clip")
-        return lines
-
     def with_column(self, column: Columns, centre: Callable[[np.ndarray], np.ndarray] = lambda z: z) -> "Picks":
         n, basis, marks, levels, n_levels = self.n_rows, self.basis, self.marks, self.levels, self.n_levels
-        z, codes = column.dense(0, n)
+        (z, codes), room = column.dense(0, n), self.room
         size, is_ordered = len(column.counts), bool(column.n_bins[0])
         if not is_ordered and size > 2:
             levels, n_levels = np.vstack([levels, codes.astype(np.int32) + sum(n_levels)]), (*n_levels, size)
         else:
-            longer = blank(len(basis) + 1, n)
-            longer[:-1], longer[-1] = basis, z
-            if len(orthonormal(centre(longer[-1:]), basis, n, _NEW_SHARE)):
-                basis, marks = longer, (*marks, uuid.uuid4().int)
+            if len(line := orthonormal(centre(filled(z[None])), basis, n, _NEW_SHARE)):
+                (basis, room), marks = room.appended(basis, line[0]), (*marks, uuid.uuid4().int)
         shapes = column.shapes.T.astype(np.float32)
         return Picks(
             n,
@@ -73,4 +79,5 @@ class Picks:
             np.append(self.n_cells, min(size, trees.CELLS)),
             np.append(self.is_ordered, is_ordered),
             (*self.shapes, shapes[shapes.any(axis=1)][:, : trees.CELLS]),
+            room,
         )

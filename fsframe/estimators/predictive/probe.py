@@ -79,7 +79,7 @@ class PredictiveProbe(Probe):
     def for_candidates(self) -> Residuals:
         kinds = {model.loss for model in self.models}
         most = max(self._loss, 1e-9) if kinds <= {BINARY, SOFTMAX} else np.inf
-        tests = [Test.of(self.models, *each) for each in zip(self.at_scales, self.folds.scales, strict=True)]
+        tests = [Test.of(self.models, *each, self.run) for each in zip(self.at_scales, self.folds.scales, strict=True)]
         return Residuals(
             tests,
             self.models[0].y[-1],

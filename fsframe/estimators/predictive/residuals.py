@@ -1,7 +1,8 @@
 """What the picks leave unexplained. It answers all questions about candidates, so only it travels to them."""
 
 import functools
-from typing import NamedTuple
+import uuid
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
@@ -11,12 +12,14 @@ from fsframe.estimators.base import Probe
 from fsframe.estimators.predictive import likeness, pairs, scores
 from fsframe.estimators.predictive.encoding import Columns
 from fsframe.estimators.predictive.interplay import Member, joint_surprise
+from fsframe.estimators.predictive.lanes import lanes_of
 from fsframe.estimators.predictive.model import Model
 from fsframe.estimators.predictive.neighbours import Neighbours
 from fsframe.estimators.predictive.picks import Picks
 from fsframe.estimators.predictive.scales import Scale
 from fsframe.estimators.predictive.scores import FOR_LINEAR, JOINT, SHAPED, STRAIGHT, Directions
 from fsframe.estimators.predictive.vectors import LANES, blank, orthonormal
+from fsframe.stores.base import Run
 
 Array = np.ndarray
 _OWN_SHARE = 1e-4  # of its variance, that an output's residual must have apart from the others'. Classes' sum to zero
@@ -28,28 +31,31 @@ class Block:
     """Columns encoded at one scale. `unjudged` is the share of each one's variance that the scale takes out.
 
     `_explained` remembers their projections on recent bases, since a basis grows by a line at a time.
+    `latest` holds the mark of the last test, and the parts that it found for some columns.
     """
 
     columns: Columns
     unjudged: Array
     _explained: dict[int, Array] = attrs.Factory(dict)
+    latest: list[tuple[int, dict[int, Array]]] = attrs.Factory(lambda: [(0, {})])
 
-    def explained_by(self, basis: Array, marks: tuple[int, ...], n: int, which: Array) -> Array:
-        known, shares = 1, self.unjudged[which]
+    def projected(self, test: "Test", which: Array) -> tuple[Array, Array]:
+        """Each column's products with the test's straight lines, and its share that the picks' basis explains."""
+        marks, straight, known, shares = test.marks, test.against.straight, 1, self.unjudged[which]
         for size in range(len(marks), max(1, len(marks) - 3), -1):
             if (found := self._explained.get(marks[size - 1])) is not None and not np.isnan(own := found[which]).any():
                 known, shares = size, own
                 break
+        products = scores.products_with(self.columns, which, straight, test.basis[known:])
         if known < len(marks):
-            scores.write_products_with(
-                self.columns, which, basis[known:], sums := np.empty((len(which), len(marks) - known))
-            )
-            for along in sums.T:  # one by one, so that the sum is the same whatever was remembered
-                shares += (along / n) ** 2
-            self._explained.setdefault(marks[-1], np.full(len(self.unjudged), np.nan))[which] = shares
-            for oldest in list(self._explained)[:-_REMEMBERED_SETS]:
-                self._explained.pop(oldest, None)
-        return shares
+            for along in products.T[len(straight) :]:  # one by one, so that what was remembered cannot matter
+                shares += (along / test.scale.n) ** 2
+            if (remembered := self._explained.get(marks[-1])) is None:
+                remembered = self._explained.setdefault(marks[-1], np.full(len(self.unjudged), np.nan))
+                for oldest in list(self._explained)[:-_REMEMBERED_SETS]:
+                    self._explained.pop(oldest, None)
+            remembered[which] = shares
+        return products, shares
 
 
 class Encoded(NamedTuple):
@@ -66,42 +72,47 @@ class Test:
     boosted: Array
     basis: Array
     marks: tuple[int, ...]
+    mark: int = attrs.Factory(lambda: uuid.uuid4().int)
 
     @classmethod
-    def of(cls, models: list[Model], picks: Picks, scale: Scale) -> "Test":
-        n = scale.n
+    def of(cls, models: list[Model], picks: Picks, scale: Scale, run: Run) -> "Test":
+        n, n_rows, k = scale.n, len(models[0].folds.order), sum(len(model.y) for model in models)
+        members = range(max(len(model.residuals) for model in models))
 
-        def gathered(member: int) -> Array:
-            lines = blank(sum(len(model.y) for model in models), len(models[0].folds.order))
-            np.concatenate([model.residuals[member] for model in models], out=lines)
-            return orthonormal(scale.observed(lines), picks.basis, n, _OWN_SHARE)
+        def gathered(member: int) -> tuple[Array, Any]:
+            lines = np.concatenate([model.residuals[-member] for model in models], out=blank(k, n_rows))
+            lines = orthonormal(scale.observed(lines), picks.basis, n, _OWN_SHARE)
+            return lines, lanes_of(lines, picks, scale) if member == members[-1] else None
 
-        boosted = for_linear = straight = gathered(0)
-        if any(len(model.residuals) > 1 for model in models):
-            straight = np.concatenate([for_linear, boosted := gathered(-1)])
-        k = max(1, len(boosted))
-        contexts = picks.contexts((2 * k + -2 * k % LANES) // k - 1)  # as many as fill the lanes that one needs
-        lines = blank(k * len(contexts) + -k * len(contexts) % LANES, n)
-        scores.write_products(boosted, contexts, lines)
-        scale.centred(lines[k : k * len(contexts)])
-        lanes = simd.aligned((len(lines) // LANES, n, LANES), np.float32)
-        totals = np.empty((len(lanes), LANES), np.float32)
-        scores.write_lanes(lines, picks.basis[0], lanes, totals)
+        found = run(gathered, [(member,) for member in members], 1e-9 * n_rows * k * (10 + len(picks.basis)))
+        for_linear, (boosted, (lanes, totals, n_contexts)) = found[0][0], found[-1]
+        straight = np.concatenate([for_linear, boosted]) if len(found) > 1 else boosted
         # Centring a residual takes freedom from it, and scaling it up again has hidden that.
         freedom = max(1, n - len(picks.basis) - scale.n_effects) / n
-        counts = n, k, len(for_linear), len(contexts) - 1
+        counts = n, max(1, len(boosted)), len(for_linear), n_contexts
         against = Directions(*counts, freedom, scale.inflation(boosted), straight, lanes, totals)
         return cls(scale, against, boosted, picks.basis, picks.marks)
 
     def parts(self, block: Block, which: Array, first_robust: int) -> Array:
-        """The surprise of each part of the test: [part, column]."""
+        """The surprise of each part of the test: [part, column]. The nominees are asked about more than once."""
+        if len(which) > scores.BATCH or first_robust:
+            return self._parts(block, which, first_robust)
+        mark, known = block.latest[0]
+        if mark != self.mark:
+            block.latest[0] = self.mark, (known := {})
+        if new := [j for j in which.tolist() if j not in known]:
+            known.update(zip(new, self._parts(block, np.array(new), 0).T, strict=True))
+        return np.array([known[j] for j in which.tolist()]).T
+
+    def _parts(self, block: Block, which: Array, first_robust: int) -> Array:
         columns, against = block.columns, self.against
-        explained = block.explained_by(self.basis, self.marks, against.n_rows, which)
         sizes = columns.first_cells[which + 1] - columns.first_cells[which]
-        sums, squares = simd.aligned((2, min(sizes.sum(), scores.BATCH_CELLS + sizes.max()), LANES), np.float32)
+        n_powers = 1 + (first_robust < len(against.lanes) * LANES)
+        powers = simd.aligned((n_powers, min(sizes.sum(), scores.BATCH_CELLS + sizes.max()), LANES), np.float32)
         chi_squares = np.empty((scores.BATCH, len(against.lanes), scores.N_FAMILIES, LANES), np.float32)
         counters, out = np.empty((scores.COUNTERS, scores.BATCH + 1), np.int64), np.zeros((len(which), scores.N_PARTS))
-        scores.test(columns, which, explained, against, first_robust, (counters, sums, squares, chi_squares), out)
+        projections = block.projected(self, which)
+        scores.test(columns, which, *projections, against, first_robust, (counters, powers, chi_squares), out)
         return out.T
 
     def gain(self, block: Block, which: Array, first_robust: int) -> Array:

@@ -183,7 +183,7 @@ def scales_of(rows: Rows) -> list[Scale]:
             units = units // _STRETCH
     if groups is not None and groups.max() + 1 >= _FEWEST_OBSERVATIONS:
         coarser.append(of_means(groups, (Effect.level(rows.periods(n**0.5)),) if by_time else ()))
-    sums = None if groups is None else Effect(groups, np.ones(n), by_group[0].count)
+    sums = None if groups is None else Effect(groups, np.ones(n), int(groups.max()) + 1)
     of_rows = Scale(n, by_group + by_time, sequence, groups=sums)
     # Where the target is the same all through a group, the residuals there hold only the models' own errors.
     targets = blank(len(columns := rows.target.columns()), n)

@@ -68,17 +68,6 @@ def surprise(chi_square: float, freedom: float, n_outputs: int, n: int) -> float
 
 
 @helper
-def _product(columns: Columns, j: int, line: Array) -> float:
-    """sum z line, for a line that sums to zero."""
-    if columns.lines[j] >= 0:
-        return dot(columns.z[columns.lines[j]], line, np.int64(0), len(line))
-    total = 0.0
-    for entry in range(columns.first_entries[j], columns.first_entries[j + 1]):
-        total += np.float64(columns.entry_z[entry]) * line[np.uint64(columns.entry_rows[entry])]
-    return total
-
-
-@helper
 def _product_of_squares(columns: Columns, j: int, line: Array, n: int) -> float:
     """sum z^2 line^2, for a line with a mean square of 1."""
     if columns.lines[j] >= 0:
@@ -97,20 +86,38 @@ def _product_of_squares(columns: Columns, j: int, line: Array, n: int) -> float:
 
 
 @kernel
-def write_products_with(columns: Columns, which: Array, lines: Array, out: Array) -> None:
-    """sum z line, for each column and each line that sums to zero."""
-    for i in range(len(which)):
-        for line in range(len(lines)):
-            out[i, line] = _product(columns, which[i], lines[line])
+def _add_products(columns: Columns, which: Array, some: tuple[Array, Array], out: Array) -> None:
+    """A few rows at a time, so that each column is read from memory once."""
+    size = some[0].shape[1]
+    for start in range(0, size, _BLOCK_ROWS):
+        for i, j in enumerate(which):
+            place = 0
+            for lines in some:
+                for k in range(len(lines)):
+                    total = 0.0
+                    if columns.lines[j] >= 0:
+                        total = dot(columns.z[columns.lines[j]], lines[k], start, min(start + _BLOCK_ROWS, size))
+                    for entry in range(columns.first_entries[j], columns.first_entries[j + (start == 0)]):
+                        total += np.float64(columns.entry_z[entry]) * lines[k, np.uint64(columns.entry_rows[entry])]
+                    out[i, place], place = out[i, place] + total, place + 1
+
+
+def products_with(columns: Columns, which: Array, lines: Array, more: Array | None = None) -> Array:
+    """sum z line: [column, line], for lines that sum to zero, and then for `more` of them."""
+    some = lines, lines[:0] if more is None else more
+    _add_products(columns, which, some, out := np.zeros((len(which), len(lines) + len(some[1]))))
+    return out
 
 
 @helper
-def _straight(columns: Columns, j: int, lines: Array, n: int, unexplained: float, is_robust: bool) -> float:
+def _straight(
+    columns: Columns, j: int, lines: Array, products: Array, n: int, unexplained: float, is_robust: bool
+) -> float:
     """u is the part of z that the picks do not explain."""
     chi_square = 0.0
     for k in range(len(lines)):
         spread = max(float(n), _product_of_squares(columns, j, lines[k], n)) if is_robust else n
-        chi_square += _product(columns, j, lines[k]) ** 2 / spread
+        chi_square += products[k] ** 2 / spread
     return surprise(chi_square / (max(unexplained, 0.0) + _COPY), float(len(lines)), len(lines), n)
 
 
@@ -120,39 +127,41 @@ def _add(sums: Array, cell: int, term: Array) -> None:
 
 
 @helper
-def _sum_cells(
-    columns: Columns, batch: Array, offsets: Array, lanes: Array, squared: bool, dense: Array, sums: Array
-) -> None:
-    """The sums of `lanes`, or of their squares, over each listed cell of a batch of columns."""
-    zero, n_dense, spare = simd.full_like(simd.load(sums, (0, 0), LANES), 0), 0, offsets[len(batch)]
-    for cell in range(spare):
-        simd.store(sums, (cell, 0), zero)
+def _sum_cells(columns: Columns, batch: Array, offsets: Array, lanes: Array, dense: Array, powers: Array) -> None:
+    """The sums of `lanes` over each listed cell of a batch of columns. A second of the `powers` gets their squares."""
+    zero, n_dense = simd.full_like(simd.load(lanes, (0, 0), LANES), 0), 0
     for i, j in enumerate(batch):
         if columns.lines[j] >= 0:
             dense[0, n_dense], dense[1, n_dense], n_dense = columns.lines[j], offsets[i], n_dense + 1
-        for entry in range(columns.first_entries[j], columns.first_entries[j + 1]):
-            term = simd.load(lanes, (np.uint64(columns.entry_rows[entry]), 0), LANES)
-            _add(sums, offsets[i] + columns.entry_codes[entry], term * term if squared else term)
+        for squared in range(len(powers)):
+            sums = powers[squared]
+            for cell in range(offsets[i], offsets[i + 1]):
+                simd.store(sums, (cell, 0), zero)
+            for entry in range(columns.first_entries[j], columns.first_entries[j + 1]):
+                term = simd.load(lanes, (np.uint64(columns.entry_rows[entry]), 0), LANES)
+                _add(sums, offsets[i] + columns.entry_codes[entry], term * term if squared else term)
     for start in range(0, len(lanes), _BLOCK_ROWS):
-        rows, done = range(np.uint64(start), np.uint64(min(start + _BLOCK_ROWS, len(lanes)))), 0
-        while done + 4 <= n_dense:  # four columns share each load, and their additions overlap
-            a, b = columns.codes[dense[0, done]], columns.codes[dense[0, done + 1]]
-            c, d = columns.codes[dense[0, done + 2]], columns.codes[dense[0, done + 3]]
-            of_a, of_b = sums[dense[1, done] :], sums[dense[1, done + 1] :]
-            of_c, of_d = sums[dense[1, done + 2] :], sums[dense[1, done + 3] :]
-            for row in rows:
-                term = simd.load(lanes, (row, 0), LANES)
-                term = term * term if squared else term
-                _add(of_a, a[row], term)
-                _add(of_b, b[row], term)
-                _add(of_c, c[row], term)
-                _add(of_d, d[row], term)
-            done += 4
-        for last in range(done, n_dense):
-            a, of_a = columns.codes[dense[0, last]], sums[dense[1, last] :]
-            for row in range(np.uint64(start), np.uint64(min(start + _BLOCK_ROWS, len(lanes)))):
-                term = simd.load(lanes, (row, 0), LANES)
-                _add(of_a, a[row], term * term if squared else term)
+        first, end = np.uint64(start), np.uint64(min(start + _BLOCK_ROWS, len(lanes)))
+        for squared in range(len(powers)):
+            sums, done = powers[squared], 0
+            while done + 4 <= n_dense:  # four columns share each load, and their additions overlap
+                a, b = columns.codes[dense[0, done]], columns.codes[dense[0, done + 1]]
+                c, d = columns.codes[dense[0, done + 2]], columns.codes[dense[0, done + 3]]
+                of_a, of_b = sums[dense[1, done] :], sums[dense[1, done + 1] :]
+                of_c, of_d = sums[dense[1, done + 2] :], sums[dense[1, done + 3] :]
+                for row in range(first, end):
+                    term = simd.load(lanes, (row, 0), LANES)
+                    term = term * term if squared else term
+                    _add(of_a, a[row], term)
+                    _add(of_b, b[row], term)
+                    _add(of_c, c[row], term)
+                    _add(of_d, d[row], term)
+                done += 4
+            for last in range(done, n_dense):
+                a, of_a = columns.codes[dense[0, last]], sums[dense[1, last] :]
+                for row in range(first, end):
+                    term = simd.load(lanes, (row, 0), LANES)
+                    _add(of_a, a[row], term * term if squared else term)
 
 
 @helper
@@ -212,16 +221,20 @@ def _shaped(
 def test(
     columns: Columns,
     which: Array,
+    products: Array,
     explained: Array,
     against: Directions,
     first_robust: int,
-    scratch: tuple[Array, Array, Array, Array],
+    scratch: tuple[Array, Array, Array],
     out: Array,
 ) -> None:
-    """The lanes from `first_robust` on use the variance that the rows show. If that is all, `straight` does too."""
-    (counters, sums, squares, chi_squares), n, done = scratch, against.n_rows, 0
+    """`products` are with the lines of `straight`, and `explained` is each column's share that the picks explain.
+
+    The lanes from `first_robust` on use the variance that the rows show. If that is all, `straight` does too.
+    A glance has scratch for only one of the `powers`.
+    """
+    (counters, powers, chi_squares), n, k, done = scratch, against.n_rows, against.n_outputs, 0
     offsets, n_cells, dense = counters[0], counters[1], counters[2:]
-    is_glance = first_robust >= against.n_outputs * (1 + against.n_contexts)
     while done < len(which):
         size = offsets[0] = 0
         while size < min(BATCH, len(which) - done) and offsets[size] < BATCH_CELLS:
@@ -229,64 +242,23 @@ def test(
             offsets[size + 1], size = offsets[size] + columns.first_cells[j + 1] - columns.first_cells[j], size + 1
         batch = which[done : done + size]
         for part in range(len(against.lanes)):
-            for squared in range(1 if is_glance else 2):
-                _sum_cells(
-                    columns, batch, offsets, against.lanes[part], squared > 0, dense, squares if squared else sums
-                )
+            _sum_cells(columns, batch, offsets, against.lanes[part], dense, powers)
+            n_plain, totals = first_robust - part * LANES, simd.load(against.totals, (part, 0), LANES)
             for i, j in enumerate(batch):
-                own, own_squares = sums[offsets[i] :], squares[offsets[i] :]
-                for squared in range(0 if columns.lines[j] >= 0 else 1 if is_glance else 2):
-                    total = simd.load(against.totals, (part, 0), LANES) * squared
-                    _fill_zero_cell(columns, j, total, own_squares if squared else own)
-                n_cells[i] = _write_chi_squares(
-                    columns,
-                    j,
-                    own,
-                    own_squares,
-                    first_robust - part * LANES if not is_glance else LANES,
-                    chi_squares[i, part],
-                )
+                for squared in range(len(powers) if columns.lines[j] < 0 else 0):
+                    _fill_zero_cell(columns, j, totals * squared, powers[squared][offsets[i] :])
+                sums, squares = powers[0][offsets[i] :], powers[-1][offsets[i] :]
+                n_cells[i] = _write_chi_squares(columns, j, sums, squares, n_plain, chi_squares[i, part])
         for i, j in enumerate(batch):
-            left, k = (1 - explained[done + i]) * against.inflation / against.freedom, against.n_outputs
+            left, own = (1 - explained[done + i]) * against.inflation / against.freedom, out[done + i]
             for model in range(2):
-                lines = against.straight[against.n_linear :] if model else against.straight[: against.n_linear]
-                out[done + i, STRAIGHT if model else FOR_LINEAR] = (
-                    _straight(columns, j, lines, n, left, first_robust == 0)
-                    if len(lines)
-                    else out[done + i, FOR_LINEAR]
+                first, end = (against.n_linear, len(against.straight)) if model else (0, against.n_linear)
+                lines, along = against.straight[first:end], products[done + i, first:end]
+                found = _straight(columns, j, lines, along, n, left, first_robust == 0) if end > first else own[0]
+                own[STRAIGHT if model else FOR_LINEAR] = found
+            for is_joint in range(2):
+                sets = is_joint, 1 + is_joint * against.n_contexts
+                own[JOINT if is_joint else SHAPED] = _shaped(
+                    chi_squares[i], *sets, k, n_cells[i], columns.n_bins[j], against
                 )
-            out[done + i, SHAPED] = _shaped(
-                chi_squares[i], np.int64(0), np.int64(1), k, n_cells[i], columns.n_bins[j], against
-            )
-            out[done + i, JOINT] = _shaped(
-                chi_squares[i], np.int64(1), 1 + against.n_contexts, k, n_cells[i], columns.n_bins[j], against
-            )
         done += size
-
-
-@kernel
-def write_products(residuals: Array, contexts: Array, lines: Array) -> None:
-    for c in range(len(contexts)):
-        for k in range(len(residuals)):
-            for i in range(0, lines.shape[1], LANES):
-                product = simd.load(residuals, (k, i), LANES) * simd.load(contexts, (c, i), LANES)
-                simd.store(lines, (c * len(residuals) + k, i), product)
-
-
-@kernel
-def write_lanes(lines: Array, ones: Array, lanes: Array, totals: Array) -> None:
-    """The `lanes` and `totals` of `Directions`: the lines centred, scaled and turned, a few rows at a time."""
-    n = lanes.shape[1]
-    for part in range(len(lanes)):
-        for lane in range(LANES):
-            line = lines[part * LANES + lane]
-            mean = dot(line, ones, np.int64(0), len(line)) / n
-            squares = dot(line, line, np.int64(0), len(line)) - n * mean**2
-            scale = (n / squares) ** 0.5 if squares > 1e-6 else 0.0
-            totals[part, lane] = n * (scale > 0)
-            for i in range(0, len(line), LANES):
-                simd.store(line, i, (simd.load(line, i, LANES) - mean) * scale)
-        for start in range(0, n, 4 * LANES):
-            for lane in range(LANES):
-                for i in range(np.uint64(start), np.uint64(min(start + 4 * LANES, n))):
-                    lanes[part, i, lane] = lines[part * LANES + lane, i]
