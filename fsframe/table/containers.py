@@ -218,10 +218,11 @@ def take_columns(X: Any, columns: Sequence[int]) -> Any:
     """Columns by position, in the container and with the types that X has."""
     if hasattr(X, "iloc"):
         return X.iloc[:, list(columns)]
-    if _is_a(X, "pyarrow", "RecordBatch"):
+    if _is_a(X, "pyarrow", "Table", "RecordBatch"):
         return X.select(list(columns))
     if is_frame(X):
-        return nw.from_native(X, eager_only=True)[:, list(columns)].to_native()
+        frame = nw.from_native(X, eager_only=True)  # polars loses the row count if it selects no column
+        return (frame[:, list(columns)] if len(columns) else frame.drop(frame.columns)).to_native()
     if is_sparse(X):
         return X[:, columns] if X.format in ("csr", "csc") else X.tocsc()[:, columns].asformat(X.format)
     return X[:, list(columns)]
