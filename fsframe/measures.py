@@ -1,5 +1,6 @@
 """Information measures of whole tables, as functions."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,10 @@ from fsframe.fitting.settings import Settings, Task
 from fsframe.stores.copies import distinct_rows
 from fsframe.stores.local import LocalStore
 from fsframe.stores.view import View
-from fsframe.table import Table, as_table, as_target, positions
-from fsframe.table.containers import as_frame_or_matrix, check_lengths, columns_of
+from fsframe.table import Column, Table, as_table, as_target
+from fsframe.table.containers import as_frame_or_matrix, check_lengths, check_shape, columns_of, labels_of, mask_of
+from fsframe.table.model import numbered_names
+from fsframe.table.naming import check_names, is_mask
 from fsframe.table.rows import Rows
 
 
@@ -23,16 +26,10 @@ def mutual_information(
     "all", and names, also reach the columns of `given`. The estimate may be slightly negative.
     """
     settings = Settings(estimator=estimator, task=task)
-    tables = [as_table(as_frame_or_matrix(part)) for part in ([X] if given is None else [X, given])]
-    own, others = columns_of(tables[0]), columns_of(tables[1]) if given is not None else []
+    parts = [as_frame_or_matrix(part) for part in ([X] if given is None else [X, given])]
+    own, others = _marked_columns(parts, categorical)
     check_lengths(X=own, given=others)
-    names = [
-        *tables[0].names,
-        *(f"given {n}" if n in tables[0].names else n for t in tables[1:] for n in t.names),
-    ]
-    is_mask = np.asarray(categorical).dtype == bool and np.size(categorical) == len(own)
     marked = np.array([column.categorical for column in own + others])
-    marked[positions(categorical, names[: len(own)] if is_mask else names, "categorical")] = True
     table = Table(np.column_stack([column.values for column in own + others]), marked)
     target = as_target(y, table.n_rows, task)
     settings.check_needs(target.task)
@@ -43,6 +40,25 @@ def mutual_information(
     if given is None:
         return float(chosen.mutual_information(columns, target))
     return float(chosen.conditional_information(columns[: len(own)], target, columns[len(own) :]))
+
+
+def _marked_columns(parts: list[Any], categorical: Any) -> tuple[list[Column], list[Column]]:
+    """Those of X and of `given`. They are marked before they are read, or codes would be read as numbers."""
+    own, *rest = map(_labels, parts)
+    taken = set(map(str, own))
+    others = [f"given {label}" if str(label) in taken else str(label) for labels in rest for label in labels]
+    if is_mask(categorical) and len(categorical) == len(own):
+        categorical = [*categorical, *[False] * len(others)]
+    masks = np.split(mask_of(categorical, check_names([*own, *others])), [len(own)])
+    columns = [columns_of(as_table(part, mask)) for part, mask in zip(parts, masks, strict=False)]
+    return columns[0], columns[1] if rest else []
+
+
+def _labels(part: Any) -> Sequence[Any]:
+    if isinstance(part, Table):
+        return part.names
+    check_shape(part.shape)
+    return labels_of(part) or numbered_names(part.shape[1])
 
 
 def interactions(
@@ -56,6 +72,7 @@ def interactions(
     sample_weight: Any = None,
     categorical: Any = None,
     exclude: Any = None,
+    class_weight: Any = None,
     task: Task = "auto",
     n_jobs: int | None = None,
 ) -> Any:
@@ -66,6 +83,6 @@ def interactions(
     """
     import pandas as pd
 
-    settings = Settings(categorical=categorical, exclude=exclude, task=task, n_jobs=n_jobs)
+    settings = Settings(categorical=categorical, exclude=exclude, class_weight=class_weight, task=task, n_jobs=n_jobs)
     found = best_interactions(X, y, settings, order, top, groups=groups, time=time, sample_weight=sample_weight)
     return pd.DataFrame(found, columns=["columns", "score", "p_value"])

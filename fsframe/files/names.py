@@ -1,12 +1,11 @@
 """Column names: tidying the file's, and finding the ones that a user typed."""
 
 import collections
-import fnmatch
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 
 from fsframe.base.errors import listing, unknown
-from fsframe.table.naming import check_names
+from fsframe.table.naming import check_names, matching
 
 Places = Mapping[int, str] | None  # names by their positions in the file, where some columns were left out
 
@@ -79,7 +78,7 @@ def find_all(
         elif "," in typed:
             found += find_all(filter(None, map(str.strip, typed.split(","))), names, what, places, spared)
         else:
-            matches = [each for each in names if fnmatch.fnmatchcase(each, typed)] or [find(typed, names, what, places)]
+            matches = [names[j] for j in matching(typed, names)] or [find(typed, names, what, places)]
             found += [each for each in matches if each != spared]
     return list(dict.fromkeys(found))
 

@@ -1,8 +1,10 @@
-"""Columns' names, and the columns that a setting means by names, labels, positions or a mask."""
+"""Columns' names, and the columns that a setting means by names, patterns, labels, positions or a mask."""
 
 import collections
+import fnmatch
 import numbers
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -32,8 +34,21 @@ def check_names(labels: Sequence[Any]) -> list[str]:
     return labelled
 
 
+def matching(pattern: str, names: Sequence[str]) -> list[int]:
+    """The positions of the names that a glob pattern matches. Letter case counts, on every system."""
+    matches = re.compile(fnmatch.translate(pattern)).match
+    return [j for j, name in enumerate(names[:]) if matches(name)]
+
+
+def is_mask(items: Any) -> bool:
+    return isinstance(items, Collection) and len(items) > 0 and all(isinstance(item, bool | np.bool_) for item in items)
+
+
 def positions(spec: Any, names: Sequence[str], setting: str) -> np.ndarray:
-    """The positions meant by names, labels, positions, a mask, "all" or None, in the order given."""
+    """The positions meant by names, labels, positions, a mask, "all" or None, in the order given.
+
+    Text that is no column's name is a pattern.
+    """
     if spec is None:
         return np.empty(0, np.intp)
     if isinstance(spec, str) and spec == "all" and (setting == "categorical" or "all" not in names):
@@ -42,7 +57,7 @@ def positions(spec: Any, names: Sequence[str], setting: str) -> np.ndarray:
     items = [spec] if is_one else list(spec)
     if isinstance(spec, set | frozenset):
         items.sort(key=str)
-    if items and all(isinstance(item, bool | np.bool_) for item in items):
+    if is_mask(items):
         if len(items) != len(names):
             raise InputError(f"The mask in {setting} has {len(items)} entries, but X has {len(names)} columns.")
         return np.flatnonzero(items)
@@ -54,10 +69,14 @@ def positions(spec: Any, names: Sequence[str], setting: str) -> np.ndarray:
             found.append(_position(int(item), names, setting))
         elif _name(item) in by_name:
             found.append(by_name[_name(item)])
+        elif isinstance(item, str) and (matches := matching(item, names)):
+            found += matches
+        elif isinstance(item, str) and re.search(r"[*?]", item):
+            raise InputError(f"No column matches the pattern {item!r} in {setting}. Columns: {listing(names, 25)}.")
         elif isinstance(item, str | tuple):
             raise unknown(f"column in {setting}", item, names)
         else:
-            raise InputError(f"{setting} takes column names, positions or a mask, not {item!r}.")
+            raise InputError(f"{setting} takes column names, patterns, positions or a mask, not {item!r}.")
     return np.array(list(dict.fromkeys(found)), np.intp)
 
 
