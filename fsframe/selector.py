@@ -8,7 +8,6 @@ from typing import Any, ClassVar, Self
 
 import narwhals.stable.v2 as nw
 import numpy as np
-import scipy.sparse
 from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
@@ -19,19 +18,25 @@ from fsframe.components import registry
 from fsframe.components.component import Component
 from fsframe.components.nested import all_settings, with_setting
 from fsframe.components.validation import check_keys
-from fsframe.fitting import config, pickles
+from fsframe.fitting import applying, config, pickles
 from fsframe.fitting.fit import select
 from fsframe.fitting.memory import Memory
 from fsframe.fitting.selection import Selection
 from fsframe.fitting.settings import Settings
+from fsframe.fitting.stability import kept_shares
 from fsframe.fitting.updating.stream import Stream
-from fsframe.table import take_columns
-from fsframe.table.containers import as_array, as_container, check_shape, is_frame, is_sparse, labels_of
+from fsframe.reporting import plots
+from fsframe.reporting.explanation import explanation_frame
+from fsframe.reporting.notebook import as_html
+from fsframe.reporting.report import TITLE, write_report
+from fsframe.table.containers import is_frame, labels_of
 
 _COMPONENTS = ("estimator", "criterion", "search")
 _SHOWN = {
     "selected_": "selected",
     "selected_names_": "names",
+    "support_": "support",
+    "ranking_": "ranking",
     "scores_": "scores",
     "relevance_": "relevance",
     "trace_": "trace",
@@ -50,13 +55,13 @@ class Selector(SelectorMixin, BaseEstimator):
         The parts to compose, such as "knn" or {"name": "knn", "k": 5}. `fsframe list` shows them all.
     n_features_to_select : int, float or "auto"
         A count, or a share in (0, 1). For a search that chooses its own size, the most it may keep.
-    categorical : names, positions, mask or "all"
+    categorical : names, patterns, positions, mask or "all"
         Columns to treat as categorical, besides those whose type says so.
-    include : names, positions or mask
+    include : names, patterns, positions or mask
         Columns that are kept first and count as picks. Later picks are conditioned on them.
-    exclude : names, positions or mask
-        Columns that are never picked.
-    column_groups : mapping from a name to names or positions
+    exclude : names, patterns, positions or mask
+        Columns that are never picked. A pattern is a glob such as "future_*", and must match some column.
+    column_groups : mapping from a name to names, patterns or positions
         Columns that are kept or dropped together, such as a one-hot block. Each group counts as one pick.
     copy_threshold : float or None
         A column whose rank correlation with a pick reaches this is passed over unless it adds something,
@@ -69,13 +74,15 @@ class Selector(SelectorMixin, BaseEstimator):
     n_jobs : int or None
         Threads. None uses the cores that this process may use. It never changes a result.
     random_state : int or None
-        Seeds an evaluator's folds. Estimators and criteria use no randomness.
+        Seeds an evaluator's folds, and the resamples of `stability`. Estimators and criteria use no randomness.
     verbose : bool
         Draw a progress bar.
 
     Attributes
     ----------
     selected_, selected_names_ : positions and names of the picks, in pick order
+    support_, ranking_ : a mask of the kept columns; and a rank for every column, the picks being 1, 2, 3, ...
+    p_values_ : one for every column, after a search that gives them, such as "all_relevant"
     scores_ : the criterion's value at each pick
     relevance_ : I(f;C) of every column, in nats
     trace_ : a record of each step tried, which prints as a table and has `to_frame()`
@@ -164,7 +171,7 @@ class Selector(SelectorMixin, BaseEstimator):
         """Add rows, and select as a fresh fit on all rows so far would. The selector keeps these rows."""
         stream, follows_fit = getattr(self, "_stream", None), hasattr(self, "selected_")
         if follows_fit:
-            X = self._checked(X)
+            X = applying.like_the_fitted(X, self._selection, self._labelled)
         growing = stream or Stream()
         selection = growing.add(X, y, self.settings(), groups=groups, time=time, sample_weight=sample_weight)
         if follows_fit and not stream:
@@ -176,7 +183,7 @@ class Selector(SelectorMixin, BaseEstimator):
     def _adopt(self, selection: Selection, X: Any) -> Self:
         self._show(selection)
         labels = labels_of(X)
-        self._labelled = labels is not None
+        self._labelled, self._fitted_params = labels is not None, self.get_params(deep=False)
         self.__dict__.pop("feature_names_in_", None)
         if labels and all(issubclass(kind, str) for kind in set(map(type, labels))):
             self.feature_names_in_ = np.array(selection.all_names, object)
@@ -197,16 +204,19 @@ class Selector(SelectorMixin, BaseEstimator):
     def column_kinds_(self) -> dict[str, str]:
         return self._selection.column_kinds
 
-    def _get_support_mask(self) -> np.ndarray:
+    def _fitted(self) -> Selection:
         check_is_fitted(self)
-        mask = np.zeros(self.n_features_in_, bool)
-        mask[self.selected_] = True
-        return mask
+        return self._selection
+
+    def _get_support_mask(self) -> np.ndarray:
+        return self._fitted().support
 
     def transform(self, X: Any) -> Any:
-        """The picked columns, in X's own order, container and types."""
-        check_is_fitted(self)
-        reduced = take_columns(self._checked(X), np.sort(self.selected_).tolist())
+        """The kept columns in the training order, in X's container and types.
+
+        After a fit on a frame, a frame needs only those columns, in any order. An array needs the fitted width.
+        """
+        reduced = applying.reduced(X, self._fitted(), self._labelled)
         output = getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
         if output == "pandas" and is_frame(reduced) and not hasattr(reduced, "iloc"):
             with contextlib.suppress(ImportError):  # without pyarrow, scikit-learn converts through objects
@@ -215,30 +225,55 @@ class Selector(SelectorMixin, BaseEstimator):
 
     def inverse_transform(self, X: Any) -> Any:
         """An array of the fitted width, with zeros in the columns that were not picked."""
-        support = self.get_support()
-        X = X if is_sparse(X) else as_array(X)
-        check_shape(X.shape)
-        if X.shape[1] != support.sum():
-            raise InputError(f"X has {X.shape[1]} columns, but {support.sum()} were selected.")
-        if is_sparse(X):
-            return X @ scipy.sparse.eye_array(len(support), dtype=X.dtype, format="csr")[support]
-        restored = np.zeros((len(X), len(support)), X.dtype)
-        restored[:, support] = X
-        return restored
+        return applying.restored(X, self.get_support())
 
-    def _checked(self, X: Any) -> Any:
-        labels = labels_of(X)
-        if labels is None:
-            X = as_container(X)
-            check_shape(X.shape)
-        elif self._labelled:
-            _check_same_names(list(self._selection.all_names), [str(label) for label in labels])
-        width = X.shape[1]
-        if width != self.n_features_in_:
-            raise InputError(
-                f"X has {width} features, but Selector is expecting {self.n_features_in_} features as input."
-            )
-        return X
+    def explain(self) -> Any:
+        """A pandas frame with a row for each column, in X's order. docs/explaining.md describes its fields.
+
+        `kept`, `rank` and `reason` say what became of it. `relevance` is what it tells alone, and `gain` what it added
+        when picked, or would add beside the kept columns, give or take `gain_se`.
+        `closest` is the kept column that is most like it.
+        """
+        return explanation_frame(self._fitted())
+
+    def stability(
+        self,
+        X: Any,
+        y: Any = None,
+        groups: Any = None,
+        time: Any = None,
+        sample_weight: Any = None,
+        *,
+        cv: Any = 3,
+        repeats: int | None = None,
+    ) -> Any:
+        """A pandas series: the share of resamples that keep each column. It needs no fit, and changes none.
+
+        The resamples are the training parts of `cv`: a number of folds or a share to leave out, drawn `repeats` times
+        (by default 10), or a splitter. Groups and stretches of time are left out whole.
+        """
+        import pandas as pd
+
+        per_row = {"groups": groups, "time": time, "sample_weight": sample_weight}
+        names, shares = kept_shares(X, y, self.settings(), cv, repeats, **per_row)
+        return pd.Series(shares, pd.Index(names[:], name="column"), name="stability")
+
+    def plot(self) -> Any:
+        """A matplotlib figure: information against picks, and the kept against the best dropped columns."""
+        return plots.overview(self._fitted())
+
+    def report(self, path: str | PathLike[str], title: str = TITLE, *, stability: Any = None) -> None:
+        """Write one self-contained HTML page for a reviewer. `stability` is what the method of that name gave."""
+        selection = self._fitted()
+        params = getattr(self, "_fitted_params", None) or self.get_params(deep=False)  # format version 1 lacks them
+        write_report(path, selection, Settings(**params), title, stability=stability)
+
+    def _repr_html_inner(self) -> str:
+        return as_html(self._selection) if hasattr(self, "_selection") else super()._repr_html_inner()
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        html = {"text/html": self._repr_html_inner()} if get_config()["display"] == "diagram" else {}
+        return {"text/plain": repr(self), **html}
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         params = super().get_params(deep=False)
@@ -307,17 +342,3 @@ _UNSET = object()
 
 def _nested(prefix: str, component: Component) -> dict[str, Any]:
     return {path.replace(".", "__"): value for path, value in all_settings(component, f"{prefix}.")}
-
-
-def _check_same_names(fitted: list[str], given: list[str]) -> None:
-    if fitted == given:
-        return
-    message = "The feature names should match those that were passed during fit.\n"
-    unseen, missing = sorted(set(given) - set(fitted)), sorted(set(fitted) - set(given))
-    for title, names in [("unseen at fit time", unseen), ("seen at fit time, yet now missing", missing)]:
-        if names:
-            message += f"Feature names {title}:\n" + "".join(f"- {name}\n" for name in names[:5])
-            message += "- ...\n" * (len(names) > 5)
-    if not unseen and not missing:
-        message += "Feature names must be in the same order as they were in fit.\n"
-    raise InputError(message)

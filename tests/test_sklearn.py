@@ -167,20 +167,69 @@ def test_inverse_transform_takes_text_and_gaps(typed):
     assert (restored["noise"] == 0).all()
 
 
+@pytest.mark.parametrize("output", ["default", "pandas", "polars"])
 @pytest.mark.parametrize("library", FRAMES)
+@pytest.mark.parametrize("columns", [KEPT, KEPT[::-1], ["extra", "gappy", "noise", "signal", "count", "town"]])
+def test_transform_takes_the_kept_columns_by_name(columns, library, output, typed):
+    X, y = typed
+    selector = keeping().set_output(transform=output).fit(X, y)
+    result = selector.transform(FRAMES[library](X.assign(extra=1)[columns]))
+    result = result if isinstance(result, pd.DataFrame) else result.to_pandas()
+    pd.testing.assert_frame_equal(result, X[KEPT], check_categorical=False)
+
+
+def test_transform_takes_a_dask_frame_by_name(typed):
+    X, y = typed
+    lazy = pytest.importorskip("dask.dataframe").from_pandas(X[KEPT[::-1]].assign(extra=1), 2)
+    pd.testing.assert_frame_equal(keeping().fit(X, y).transform(lazy).compute(), X[KEPT], check_categorical=False)
+
+
+def test_labels_that_are_numbers_are_names_at_transform(wine):
+    X = wine[0].set_axis(range(13), axis=1)
+    selector = Selector(n_features_to_select=2, include=[5, 1]).fit(X, wine[1])
+    pd.testing.assert_frame_equal(selector.transform(X.iloc[:, ::-1]), X[[1, 5]])
+
+
+@pytest.mark.parametrize("library", FRAMES)
+def test_a_missing_kept_column_is_named(library, mixed):
+    X, y = mixed
+    with pytest.raises(InputError, match="lacks 1 of the 4 kept columns: 'town'"):
+        keeping().fit(X, y).transform(FRAMES[library](X.rename(columns={"town": "city"})))
+
+
+def test_only_a_kept_name_must_be_unique_at_transform(mixed):
+    X, y = mixed
+    selector = keeping().fit(X, y)
+    assert selector.transform(X[[*KEPT, "noise", "noise"]]).equals(X[KEPT])
+    with pytest.raises(InputError, match="Duplicate names: 'town'"):
+        selector.transform(X[[*KEPT, "town"]])
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
         (lambda X: X.rename(columns={"town": "city"}), "unseen at fit time:\n- city\n.*missing:\n- town"),
         (lambda X: X.drop(columns="noise"), "missing:\n- noise"),
-        (lambda X: X.assign(extra=1), "unseen at fit time:\n- extra"),
         (lambda X: X.iloc[:, ::-1], "same order"),
     ],
 )
-def test_other_columns_at_transform(library, change, cause, mixed):
+def test_a_later_batch_needs_all_columns(change, cause, mixed):
     X, y = mixed
     with pytest.raises(InputError, match=cause):
-        keeping().fit(X, y).transform(FRAMES[library](change(X)))
+        keeping().partial_fit(X, y).partial_fit(change(X), y)
+
+
+@pytest.mark.filterwarnings("ignore:The search found that nothing")
+@pytest.mark.parametrize("output", ["default", "pandas", "polars"])
+@pytest.mark.parametrize("container", [*FRAMES.values(), np.asarray])
+def test_a_selection_of_no_columns_keeps_the_rows(container, output):
+    X, y = pd.DataFrame({"a": [0.0, 0, 1, 1] * 25, "b": [0.0] * 48 + [1] * 52}), [0, 1] * 50
+    selector = Selector(search="all_relevant").set_output(transform=output)
+    reduced = selector.fit_transform(container(X), y)
+    assert reduced.shape[1] == len(selector.get_feature_names_out()) == 0
+    if output != "polars" and container is not FRAMES["polars"]:  # older polars has no rows without a column
+        assert reduced.shape[0] == 100
+    assert np.array_equal(selector.inverse_transform(np.empty((100, 0))), np.zeros((100, 2)))
 
 
 def test_another_width_at_transform(mixed):

@@ -95,13 +95,15 @@ def findings(walk: Walk, kept: list[Step], is_judged: bool, width: int) -> Findi
             verdict[picks] = _of_kept(walk, kept)
         else:  # a model of hundreds of redundant columns would tell nothing
             verdict[others], (gain[everyone], error[everyone]) = Verdict.NOISE, judge.gains_beside(everyone, [])
-            if walk.limit is not None:  # the search may have found more than it could keep
+            if len(kept) == walk.limit:  # the search may have found more than it could keep
                 verdict[judge.real_among(others, [], judge.least_alone())] = Verdict.WOULD_ADD
         if picks:
             closest[everyone], likeness[everyone] = judge.closest(picks)
         is_flat, is_key = judge.flat_and_keys()
-        for verdict_of_all, columns in ((Verdict.KEY, everyone[is_key]), (Verdict.CONSTANT, everyone[is_flat])):
-            verdict[np.setdiff1d(columns, picks)], closest[columns] = verdict_of_all, -1
+        closest[everyone[is_flat | is_key]] = -1
+        for fault, has_it in ((Verdict.KEY, is_key), (Verdict.CONSTANT, is_flat)):
+            columns = np.setdiff1d(everyone[has_it], picks, assume_unique=True)
+            verdict[columns], gain[columns], error[columns] = fault, 0, 0
     for column, objection in walk.objections(others).items():
         if objection.pick is None or (objection.pick in picks and verdict[column] != Verdict.WOULD_ADD):
             verdict[column] = _OF_FAULTS[objection.fault]

@@ -40,6 +40,10 @@ class Selection:
         mask[self.selected] = True
         return mask
 
+    @property
+    def ranking(self) -> np.ndarray:
+        return self.findings.ranking.astype(np.intp)
+
     def with_note(self, note: str, warns: bool = False) -> "Selection":
         """With a note on the whole fit, which the trace also carries on its first step."""
         steps = [attrs.evolve(step, note="; ".join(filter(None, [note, step.note]))) for step in self.trace[:1]]

@@ -1,4 +1,4 @@
-// Searches and sorts the table of columns. Only a page of rows is drawn, so a wide table stays quick.
+// Searches and sorts the table of columns. Only the first rows are drawn, so a wide table stays quick.
 (() => {
   const byId = (id) => document.getElementById(id);
   const data = JSON.parse(byId("data").textContent);
@@ -15,7 +15,7 @@
 
   function showMore() {
     const body = table.tBodies[0];
-    for (const { cells } of found.slice(body.rows.length, body.rows.length + data.page)) {
+    for (const { cells } of found.slice(body.rows.length, Math.max(data.page, 4 * body.rows.length))) {
       const row = body.insertRow();
       cells.forEach((textContent, j) => Object.assign(row.insertCell(), { textContent, className: headings[j].className }));
     }

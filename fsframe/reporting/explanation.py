@@ -12,6 +12,7 @@ from fsframe.reporting.words import joined, nats, quoted
 NUMBERS = ("relevance", "gain", "gain_se", "likeness", "p_value")
 
 _ALIKE = 0.7  # from here on the closest column alone has half the variance, and is named alone
+_LOOKS_REAL = 0.05  # a p-value that a reader would take for a finding, were it the only one
 _FIXED = {
     Verdict.NOISE: "no better than noise",
     Verdict.KEY: "a key: it only names the rows",
@@ -65,6 +66,13 @@ def explanation_frame(selection: Selection) -> Any:
     )
 
 
+def joint_gains(selection: Selection) -> dict[str, float]:
+    """For each pick that entered in a set, what the whole set added. Its own gain hangs on which came first."""
+    steps = {step.name: step for step in selection.trace if step.kept}
+    sets = {name: step.together for name, step in steps.items() if step.together}
+    return {name: sum(steps[each].gain or 0 for each in own if each in steps) for name, own in sets.items()}
+
+
 def _known(values: np.ndarray) -> list[float | None]:
     return np.where(np.isnan(values), None, values).tolist()  # type: ignore[call-overload]
 
@@ -75,12 +83,15 @@ class _Reasons:
     def __init__(self, selection: Selection) -> None:
         self._found, self._p_values = selection.findings, selection.p_values
         self._steps = {step.name: step for step in selection.trace if step.kept}
+        self._joint_gains = joint_gains(selection)
         self._passed_over = {name: why for step in selection.trace for name, why in (step.passed_over or {}).items()}
 
     def of(self, column: int, verdict: int, name: str, closest: str | None) -> str:
         reason = _FIXED.get(verdict) or (  # type: ignore[call-overload]
             self._kept(column, verdict, name) if name in self._steps else self._dropped(column, verdict, name, closest)
         )
+        if verdict == Verdict.NOISE and self._p_values is not None and self._p_values[column] < _LOOKS_REAL:
+            reason += f" among this many columns ({self._chance(column)})"
         return f"in the group {quoted(name)}: {reason}" if name in self._found.groups else reason
 
     def _kept(self, column: int, verdict: int, name: str) -> str:
@@ -92,13 +103,12 @@ class _Reasons:
         if math.isnan(gain):
             return f"the criterion's pick {found.ranking[column]}; its gain was not measured"
         if partners := [quoted(each) for each in step.together or () if each != name]:
-            total = sum(self._steps[each].gain or 0 for each in step.together or () if each in self._steps)
-            return f"works with {joined(partners)}: together they add {nats(total)} nats"
+            return f"works with {joined(partners)}: together they add {nats(self._joint_gains[name])} nats"
         if found.is_fruitless:
             return "no better than noise; kept only so that the selection is not empty"
         if verdict == Verdict.KEPT:
             return self._adds(gain)
-        adds = f"{self._adds(gain)}, too little to be sure of" if round(gain, 5) > 0 else self._adds(gain)
+        adds = f"{self._adds(gain)}, which could be luck" if round(gain, 5) > 0 else self._adds(gain)
         if verdict == Verdict.KEPT_RELATED:
             return f"{adds}, but is related to the target by itself"
         return adds + "; kept to reach the count" * found.is_full

@@ -1,9 +1,7 @@
 """What all reports share: one self-contained HTML page from a template, with its tables and figures."""
 
 import base64
-import io
 import os
-import warnings
 from typing import Any, NamedTuple
 
 from fsframe.base.extras import optional
@@ -35,14 +33,5 @@ def write_page(path: str | os.PathLike[str], template: str, **values: Any) -> No
 
 
 def embedded(figure: Any) -> str:
-    """SVG with real text, so that the browser's fonts draw names in scripts that matplotlib's lack."""
-    import matplotlib
-
-    content = io.BytesIO()
-    with (
-        matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "fsframe"}),
-        warnings.catch_warnings(),
-    ):
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure.savefig(content, format="svg", metadata={"Date": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(content.getvalue()).decode()
+    """A `Canvas` as the source of an image."""
+    return "data:image/svg+xml;base64," + base64.b64encode(figure.to_svg().encode()).decode()

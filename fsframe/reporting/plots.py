@@ -7,18 +7,19 @@ import numpy as np
 
 from fsframe.fitting.explaining import Verdict
 from fsframe.fitting.selection import Selection
-from fsframe.reporting.figures import DROPPED, KEPT, WIDTH, blank, heat_map, name_ticks, panels
+from fsframe.reporting.explanation import joint_gains
+from fsframe.reporting.figures import DROPPED, KEPT, WIDTH, blank, heat_map, legend_below, name_ticks, panels
 
-_MOST_KEPT, _MOST_DROPPED = 15, 6
+_MOST_KEPT, _MOST_DROPPED = 16, 6
 _NO_CANDIDATES = (Verdict.KEY, Verdict.DESIGN, Verdict.CONSTANT, Verdict.EXCLUDED)
-_HEIGHT = 3.8
+_HEIGHT = 4.0
 
 
 def overview(selection: Selection) -> Any:
     """The curve and the gains, side by side."""
     figure = blank(_height(selection), 2 * WIDTH)
-    for axes, draw in zip(panels(figure, 1, 2), (_draw_curve, _draw_gains), strict=True):
-        draw(axes, selection)
+    for half, draw in zip(figure.subfigures(1, 2), (_draw_curve, _draw_gains), strict=True):
+        draw(panels(half), selection)
     return figure
 
 
@@ -52,7 +53,7 @@ def _alone(draw: Callable[[Any, Selection], None], selection: Selection) -> Any:
 
 
 def _height(selection: Selection) -> float:
-    return max(_HEIGHT, 1.2 + 0.19 * sum(map(len, _shown(selection))))
+    return max(_HEIGHT, 1.4 + 0.19 * sum(map(len, _shown(selection))))
 
 
 def _draw_curve(axes: Any, selection: Selection) -> None:
@@ -68,7 +69,7 @@ def _draw_curve(axes: Any, selection: Selection) -> None:
     axes.set_ylabel("held-out information, nats" if is_measured else "the criterion's score")
     axes.set_xlabel("picks")
     axes.set_title("Information against picks" if is_measured else "Score against picks", loc="left", fontsize=11)
-    axes.legend(frameon=False, fontsize=9, loc="lower right" if is_measured else "best")
+    legend_below(axes)
 
 
 def _draw_p_values(axes: Any, selection: Selection, p_values: np.ndarray) -> None:
@@ -79,7 +80,7 @@ def _draw_p_values(axes: Any, selection: Selection, p_values: np.ndarray) -> Non
     axes.set_ylabel("-log10 of the p-value")
     axes.set_xlabel("columns, best first")
     axes.set_title("Evidence against rank", loc="left", fontsize=11)
-    axes.legend(frameon=False, fontsize=9, loc="upper right")
+    legend_below(axes)
 
 
 def _draw_points(axes: Any, places: np.ndarray, heights: np.ndarray, is_kept: np.ndarray, others: str) -> None:
@@ -99,40 +100,51 @@ def _shown(selection: Selection) -> tuple[np.ndarray, np.ndarray]:
     order = np.unique(found.ranking, return_index=True)[1]
     is_kept = selection.support[order]
     kept, dropped = order[is_kept], order[~is_kept & ~np.isin(found.verdict[order], _NO_CANDIDATES)]
-    return np.append(kept[:-1][: _MOST_KEPT - 1], kept[-1:]), dropped[:_MOST_DROPPED]
+    if len(kept) > _MOST_KEPT:
+        kept = np.append(kept[: _MOST_KEPT - 2], kept[-1])
+    return kept, dropped[:_MOST_DROPPED]
 
 
 def _draw_gains(axes: Any, selection: Selection) -> None:
     found, (kept, dropped) = selection.findings, _shown(selection)
-    is_measured = not np.isnan(found.gain[np.append(kept, dropped)]).any()
-    is_alone = selection.p_values is not None
-    values = found.gain if is_measured else selection.relevance
+    columns = np.append(kept, dropped)
+    is_measured = not np.isnan(found.gain[columns]).any()
+    is_beside = is_measured and selection.p_values is None
+    values = np.maximum((found.gain if is_measured else selection.relevance)[columns], 0)
+    errors = found.gain_se[columns] if is_measured else np.zeros(len(columns))
     groups = {int(members.min()): name for name, members in found.groups.items()}
-    names = [groups.get(j) or selection.all_names[j] for j in [*kept.tolist(), *dropped.tolist()]]
-    places = np.arange(len(names))
+    names, places = [groups.get(j) or selection.all_names[j] for j in columns.tolist()], np.arange(len(columns))
+    joint = joint_gains(selection)
+    totals = np.array([joint.get(name, 0) for name in names])
     if len(kept) and (skipped := found.ranking[kept[-1]] - len(kept)):
         places[len(kept) - 1 :] += 1
         names.insert(len(kept) - 1, f"({skipped:,} more kept)")
-    for columns, own, colour, label in [
-        (kept, places[: len(kept)], KEPT, "kept" if is_alone or not is_measured else "kept: when picked"),
-        (
-            dropped,
-            places[len(kept) :],
-            DROPPED,
-            "dropped" if is_alone or not is_measured else "dropped: beside the kept",
-        ),
+    for part, colour, label in [
+        (slice(len(kept)), KEPT, "kept" + ", when picked" * is_beside),
+        (slice(len(kept), None), DROPPED, "dropped" + ", beside kept" * is_beside),
     ]:
-        if len(columns):
-            errors = found.gain_se[columns] if is_measured else None
-            axes.barh(own, values[columns], 0.7, xerr=errors, color=colour, label=label, error_kw={"lw": 0.8})
+        if len(own := values[part]):
+            spans = [np.minimum(errors[part], own), errors[part]] if is_measured else None
+            axes.barh(places[part], own, 0.7, xerr=spans, color=colour, label=label, error_kw={"lw": 0.8})
+    if (in_set := totals > 0).any():
+        axes.barh(places[in_set], totals[in_set], 0.7, color="#c5dcf0", zorder=0.9, label="with partners")
+    if len(kept) and len(dropped):
+        axes.axhline(places[len(kept)] - 0.5, color="0.25", ls="--", lw=1)
     name_ticks(axes.set_yticks, range(len(names)), names)
     axes.tick_params(axis="y", length=0)
     axes.set_ylim(max(len(names), 4) - 0.4, -0.6)
-    axes.xaxis.get_major_locator().set_params(nbins=5)
-    what = "gain alone" if is_alone else "gain"
-    axes.set_xlabel(f"{what}, nats, ± one standard error" if is_measured else "relevance alone, nats")
-    axes.set_title("Kept against the best dropped", loc="left", fontsize=11)
+    what = "gain" if is_beside else "gain alone" if is_measured else "relevance"
+    _root_scale(axes, float(np.max([values + errors, totals], initial=0)) or 1.0)
+    axes.set_xlabel(f"{what}{' ± standard error' * is_measured}, nats (root scale)")
+    axes.set_title("Kept against best dropped", loc="left", fontsize=11)
+    legend_below(axes)
+
+
+def _root_scale(axes: Any, most: float) -> None:
+    """The first gain is often a hundred times the last, which is the one to compare with the dropped columns."""
+    axes.set_xscale("function", functions=(lambda x: np.sqrt(np.maximum(x, 0)), np.square))
+    ticks = [0, *(float(f"{most * share:.1g}") for share in (0.05, 0.2, 0.5)), float(f"{most:.2g}")]
+    axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks], fontsize=9)
+    axes.set_xlim(0, 1.1 * most)
     axes.grid(axis="x", color="0.92")
     axes.set_axisbelow(True)
-    if len(names):
-        axes.legend(frameon=False, fontsize=9, loc="lower right")

@@ -1,11 +1,11 @@
 """One selection as a self-contained HTML page, for a reviewer."""
 
+import itertools
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import attrs
-import numpy as np
 
 from fsframe.base.errors import InputError, listing
 from fsframe.base.version import __version__
@@ -14,23 +14,27 @@ from fsframe.fitting.selection import Selection
 from fsframe.fitting.settings import Settings
 from fsframe.reporting import plots
 from fsframe.reporting.columns import column_grid
+from fsframe.reporting.explanation import explanation
 from fsframe.reporting.pages import Grid, check_report, embedded, write_page
 from fsframe.reporting.verdict import details, verdict
 from fsframe.reporting.words import counted, joined, nats
 
 TITLE = "Feature selection"
 
-_PAGE_ROWS = 200
+_FIRST_ROWS = 50
+_MOST_UNSCRIPTED = 500  # rows for a reader that runs no scripts, such as a mail preview
 _MOST_LISTED = 100_000  # about 10 MB
 _MOST_ALIKE = 5
 _MOST_IN_A_SETTING = 200
 _CHANGE_NO_RESULT = ("n_jobs", "verbose", "warm_start")
 _MEANINGS = {
+    "reason": "Luck is what the best of this many unrelated columns would reach on this many rows. "
+    "A column that is no better than noise may have an effect that is too faint for these rows to show.",
     "stability": "The share of resamples of the rows that keep the column.",
     "p-value": "The chance that an unrelated column does as well. It is not yet adjusted for the number of columns.",
     "gain": "For a kept column, the log loss that it saved on held-out rows when it joined the earlier picks, in nats. "
     "For a dropped one, an estimate of what it would save beside all the kept columns, which errs high. "
-    "The models are small ones, so yours may get more from a column.",
+    "A nat is 1.44 bits. The models are a linear and a small boosted one, so yours may get more from a column.",
     "relevance": "What the column tells about the target by itself, as mutual information in nats. It has an "
     "estimator of its own, so it differs from the first pick's gain. A value below zero is noise around zero.",
     "likeness": "The size of the correlation with the closest kept column. Text counts by its levels' mean target.",
@@ -61,8 +65,8 @@ def write_report(
         notes=[note for note in selection.notes if note not in selection.warnings],
         plots=[(caption, embedded(figure)) for caption, figure in _figures(selection)],
         rows=table.rows,
-        first_rows=table._replace(rows=table.rows[:_PAGE_ROWS]),
-        page_rows=_PAGE_ROWS,
+        first_rows=table._replace(rows=table.rows[:_MOST_UNSCRIPTED]),
+        page_rows=_FIRST_ROWS,
         n_kept=len(selection.selected),
         n_unlisted=len(selection.relevance) - len(table.rows),
         meanings=[(name, meanings[name]) for name, _ in table.columns if name in meanings],
@@ -105,19 +109,24 @@ def _figures(selection: Selection) -> Iterator[tuple[str, Any]]:
 
 
 def _among_the_kept(selection: Selection) -> dict[str, Any]:
-    names, values = plots.pick_names(selection), selection.findings.correlations
-    pairs = sorted(zip(*np.triu_indices(len(values), 1), strict=True), key=lambda pair: -values[pair])[:_MOST_ALIKE]
+    found, picks = selection.findings, plots.pick_names(selection)
+    own, pairs = explanation(selection, selection.selected), {}
+    names = [group or name for group, name in itertools.zip_longest(own.get("group", ()), own["name"])]
+    for name, closest, likeness in zip(names, own["closest"], own["likeness"], strict=True):
+        if likeness is not None and (closest, name) not in pairs:
+            pairs[name, closest] = likeness
+    leading = sorted(pairs, key=lambda pair: -pairs[pair])[:_MOST_ALIKE]
+    n_related = len(found.correlations)
     return {
-        "n_picks": len(names),
-        "related": "the kept columns" if len(values) == len(names) else f"the first {len(values)} picks",
-        "redundancy": embedded(plots.redundancy(selection)) if pairs else None,
+        "n_picks": len(picks),
+        "related": "the kept columns" if n_related == len(picks) else f"the first {n_related} picks",
+        "redundancy": embedded(plots.redundancy(selection)) if n_related > 1 else None,
         "alike": Grid(
-            [("columns", "words"), ("likeness", "n")],
-            [[joined([names[i], names[j]]), f"{values[i, j]:.2f}"] for i, j in pairs],
+            [("columns", "words"), ("likeness", "n")], [[joined(list(pair)), f"{pairs[pair]:.2f}"] for pair in leading]
         ),
         "interactions": Grid(
             [("columns", "words"), ("beyond its parts, nats", "n")],
-            [[joined(list(own)), nats(gain)] for own, gain in selection.findings.interactions],
+            [[joined(list(members)), nats(gain)] for members, gain in found.interactions],
         ),
     }
 

@@ -1,6 +1,7 @@
 """Numbers and names as a sentence or a table shows them."""
 
 import math
+import unicodedata
 from typing import Any
 
 
@@ -10,11 +11,9 @@ def nats(value: float) -> str:
     return f"{value:z.{decimals}f}" if round(value, 5) else "0"
 
 
-def cell(value: float | None, form: str | None = None) -> str:
-    """Empty where it is not known. Without a format it is in nats."""
-    if value is None or math.isnan(value):
-        return ""
-    return nats(value) if form is None else format(value, form)
+def cell(value: float | None, form: str) -> str:
+    """Empty where it is not known."""
+    return "" if value is None or math.isnan(value) else format(value, form)
 
 
 def counted(count: int, noun: str) -> str:
@@ -33,4 +32,6 @@ def quoted(name: str) -> str:
 def shortened(name: Any, longest: int = 32) -> str:
     """Short enough to leave room for a plot, and without the control characters that SVG forbids."""
     text = "".join(each if each.isprintable() else " " for each in str(name))
-    return text if len(text) <= longest else f"{text[: longest // 2]}…{text[1 - longest // 2 :]}"
+    n_wide = sum(unicodedata.east_asian_width(each) in "WF" for each in text)  # each is as wide as two letters
+    room = longest * len(text) // (len(text) + n_wide or 1)
+    return text if len(text) <= room else f"{text[: room // 2]}…{text[1 - room // 2 :]}"
