@@ -53,7 +53,8 @@ def test_the_main_job_runs_from_an_install(source, tmp_path, mixed):
     where = output(sys.executable, "-c", "import fsframe; print(fsframe.__file__)", cwd=tmp_path, path=[site])
     assert Path(where.strip()).samefile(site / "fsframe" / "__init__.py")
     assert (site / "fsframe" / "py.typed").exists()
-    assert (site / "fsframe" / "study" / "report.html").exists()
+    for template in ("study/report.html", "reporting/selection.html", "reporting/columns.js"):
+        assert (site / "fsframe" / template).exists()
     X, y = mixed
     X.assign(label=y).to_csv(tmp_path / "table.csv", index=False)
     arguments = ["select", "table.csv", "--target", "label", "-k", "2", "--format", "json"]

@@ -42,7 +42,9 @@ def keeping():
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("estimator", ["knn", "histogram", "neighborhood"])
 def test_scikit_learns_checks(estimator):
-    results = check_estimator(Selector(estimator), on_fail=None, on_skip=None)
+    why = "a weight says how much a row matters, not how often it was seen"
+    declared = {f"check_sample_weight_equivalence_on_{kind}_data": why for kind in ("dense", "sparse")}
+    results = check_estimator(Selector(estimator), expected_failed_checks=declared, on_fail=None, on_skip=None)
     assert len(results) > 40
     assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
 

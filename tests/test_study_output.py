@@ -8,12 +8,14 @@ from xml.etree import ElementTree
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from sklearn.exceptions import NotFittedError
 
 from fsframe import Selector, compare
 from fsframe.cli import cli
 from fsframe.study import plots
 from fsframe.study.methods import as_evaluators, as_methods
 from fsframe.study.protocol import Protocol
+from fsframe.study.verdict import verdicts
 
 STUDIES = Path(__file__).resolve().parents[1] / "studies"
 SCRIPT, MATH = "<script>alert(1)</script>", r"$\frac{$ 价格"
@@ -55,6 +57,45 @@ def test_plots_show_the_numbers(mixed):
     assert list(plots.trace(selector.trace_).axes[0].lines[0].get_ydata()) == list(selector.scores_)
     cells = plots.redundancy(*mixed, ["signal", "colour", "gappy"]).axes[0].images[0].get_array()
     assert min(cells[0, 0], cells[1, 1]) > 0.1 > cells[2].max()
+
+
+def test_trace_takes_a_selector(mixed):
+    selector = Selector()
+    with pytest.raises(NotFittedError):
+        plots.trace(selector)
+    axes = plots.trace(selector.fit(*mixed)).axes[0]
+    assert list(axes.lines[0].get_ydata()) == [step.score for step in selector.trace_]
+    assert len(axes.patches) == len(selector.trace_) - len(selector.selected_)
+
+
+def test_one_pair_of_copies_does_not_wash_out_the_redundancy_map(mixed):
+    X, y = mixed
+    image = plots.redundancy(X.assign(copy=X["signal"]), y, ["signal", "copy", "colour", "noise"]).axes[0].images[0]
+    assert image.get_array().max() > 5 * image.get_array()[0, 0]
+    assert image.norm(image.get_array()[0, 0]) > 0.4
+
+
+@pytest.mark.parametrize(
+    ("methods", "options", "verdict"),
+    [
+        (["ig"], {}, r"ig has a held-out ROC AUC of 0\.9\d\d\."),
+        ({"a": "ig", "b": "ig"}, {}, "a and b tie for the lead"),
+        ({"blind": {"exclude": ["signal", "colour"]}, "ig": "ig"}, {}, "ig leads .* ahead of blind .* more than"),
+        ({"blind": {"exclude": ["signal", "colour"]}, "ig": "ig"}, {"held_out": False}, "ig leads with an optimistic"),
+        ({"a": {"include": "noise"}, "b": {"include": "gappy"}}, {"picks": [2]}, "within the luck of 4 splits"),
+        (["ig"], {"evaluators": {"nb": {"name": "naive_bayes", "scoring": "accuracy"}}}, "held-out accuracy of"),
+    ],
+)
+def test_the_report_starts_with_a_verdict_that_names_the_metric(methods, options, verdict, mixed, tmp_path):
+    compare(*mixed, methods, **{"picks": 2, "cv": 4, "n_jobs": 1, **options}).report(tmp_path / "out.html")
+    page = (tmp_path / "out.html").read_text(encoding="utf-8")
+    assert re.search(verdict, re.search(r'</h1>\s*<p class="verdict">(.*?)</p>', page)[1])
+
+
+def test_the_verdict_over_tables_goes_by_rank(mixed):
+    methods = {"blind": {"exclude": ["signal", "colour"]}, "ig": "ig"}
+    ((verdict, _),) = verdicts(compare({"a": mixed, "b": mixed}, methods=methods, picks=1, cv=2, n_jobs=1))
+    assert verdict.startswith("ig leads with a mean rank of 1.00 by ROC AUC, but its gap to blind (2.00) is within")
 
 
 def test_the_command_prints_what_compare_returns(file, mixed):

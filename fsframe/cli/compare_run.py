@@ -22,10 +22,11 @@ from fsframe.files.formats import read_source
 from fsframe.files.formulas import as_inert
 from fsframe.files.request import Request
 from fsframe.fitting import config
+from fsframe.reporting.pages import check_report
 from fsframe.study.comparison import Comparison
 from fsframe.study.methods import as_evaluators
 from fsframe.study.protocol import Protocol
-from fsframe.study.report import check_report, write_report
+from fsframe.study.report import write_report
 from fsframe.study.results import FRAMES, NOT_HELD_OUT
 from fsframe.table import as_table
 

@@ -1,41 +1,28 @@
 """One self-contained HTML page for one or several comparisons."""
 
-import base64
-import importlib.resources
-import io
 import os
-import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import pandas as pd
 
-from fsframe.base.extras import optional
-from fsframe.files import atomic_write, check_output
+from fsframe.reporting.pages import Grid, check_report, embedded, write_page
+from fsframe.reporting.words import counted
 from fsframe.study import plots
 from fsframe.study.outcome import Outcome
 from fsframe.study.results import NOT_HELD_OUT, Results
-
-
-def check_report(path: str | os.PathLike[str]) -> None:
-    """Fail now, rather than after the study has run."""
-    check_output(path)
-    optional("jinja2", "plot")
-    optional("matplotlib", "plot")
+from fsframe.study.verdict import verdicts
 
 
 def write_report(path: str | os.PathLike[str], title: str, parts: Mapping[str, Results]) -> None:
     check_report(path)
-    source = importlib.resources.files("fsframe.study").joinpath("report.html").read_text(encoding="utf-8")
-    template = optional("jinja2", "plot").Environment(autoescape=True, trim_blocks=True).from_string(source)
-    page = template.render(title=title, parts=[_part(name, each) for name, each in parts.items()])
-    with atomic_write(path) as draft:
-        draft.write_text(page, encoding="utf-8", errors="replace")
+    write_page(path, "study/report.html", title=title, parts=[_part(name, each) for name, each in parts.items()])
 
 
 def _part(name: str, comparison: Results) -> dict[str, Any]:
     return {
         "name": name,
+        "verdicts": verdicts(comparison),
         "warning": None if comparison.held_out else NOT_HELD_OUT,
         "measure": comparison.measure,
         "overall": _cells(comparison.overall),
@@ -49,9 +36,9 @@ def _table(comparison: Results, outcome: Outcome) -> dict[str, Any]:
     return {
         "name": problem.name,
         "shape": f"{problem.table.n_rows:,} rows, {problem.table.n_columns:,} columns, "
-        f"{problem.target.task}, {len(problem.folds)} split(s)",
+        f"{problem.target.task}, {counted(len(problem.folds), 'split')}",
         "summary": _cells(summary[summary["table"] == problem.name].drop(columns="table")),
-        "figures": [(caption, _embedded(figure)) for caption, figure in _figures(comparison, outcome)],
+        "figures": [(caption, embedded(figure)) for caption, figure in _figures(comparison, outcome)],
     }
 
 
@@ -77,28 +64,14 @@ def _figures(comparison: Results, outcome: Outcome) -> Iterator[tuple[str, Any]]
         yield "Relevance (first column) and redundancy of that fit's first picks.", figure
 
 
-def _embedded(figure: Any) -> str:
-    """SVG with real text, so that the browser's fonts draw names in scripts that matplotlib's lack."""
-    import matplotlib
-
-    content = io.BytesIO()
-    with (
-        matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "fsframe"}),
-        warnings.catch_warnings(),
-    ):
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure.savefig(content, format="svg", metadata={"Date": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(content.getvalue()).decode()
-
-
-def _cells(frame: pd.DataFrame) -> dict[str, Any] | None:
+def _cells(frame: pd.DataFrame) -> Grid | None:
     frame = frame.dropna(axis=1, how="all")
     if frame.empty:
         return None
-    return {
-        "columns": [(name, pd.api.types.is_numeric_dtype(frame[name])) for name in frame],
-        "rows": [[_cell(name, value) for name, value in row.items()] for row in frame.to_dict("records")],
-    }
+    return Grid(
+        [(name.replace("_", " "), "n" if pd.api.types.is_numeric_dtype(frame[name]) else "") for name in frame],
+        [[_cell(name, value) for name, value in row.items()] for row in frame.to_dict("records")],
+    )
 
 
 def _cell(name: Any, value: Any) -> str:
