@@ -76,7 +76,7 @@ def test_the_page_is_self_contained_and_text_stays_text(odd, page_of):
     assert [row[1] for row in rows_in(page)] == odd.explain().sort_values("rank").index.tolist()
     _, gains, redundancy = texts_in_images(page)
     assert MATH in gains & redundancy
-    assert "long long lo… long long " in gains
+    assert "long long lon…g long long " in gains
 
 
 @pytest.mark.filterwarnings("ignore:The target is almost fully")
