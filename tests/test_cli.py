@@ -36,7 +36,9 @@ def result(line, **options):
 def test_the_table_goes_to_stdout_and_the_rest_to_stderr():
     outcome = run("select data.csv --target label -k 2")
     header, *rows = (line.split() for line in outcome.stdout.splitlines())
-    assert header[:3] == ["#", "column", "kind"]
+    assert header == ["#", "column", "kind", "relevance", "gain", "share"]
+    first, second = (float(row[4]) for row in rows)
+    assert [row[5] for row in rows] == [f"{first / (first + second):.0%}", "100%"]
     assert {tuple(row[1:3]) for row in rows} == {("signal", "numeric"), ("colour", "categorical")}
     assert "300 rows, 6 columns and the target 'label'" in outcome.stderr
     assert "Task: classification. Columns: 4 numeric, 2 categorical" in outcome.stderr
@@ -87,7 +89,7 @@ def test_apply_matches_output_and_needs_no_target():
     assert Path("first.csv").read_bytes() == Path("second.csv").read_bytes()
     Path("new.csv").write_text("Colour;other;signal\nred;1;0,50\n")
     run("apply saved.json new.csv -o out.csv")
-    assert Path("out.csv").read_text() == "Colour;signal\nred;0,50\n"
+    assert Path("out.csv").read_text() == "signal;Colour\n0,50;red\n"
     Path("new.csv").write_text("color,signal\nred,1\n")
     assert "Did you mean 'color'" in run("apply saved.json new.csv -o out.csv", 2).stderr
 

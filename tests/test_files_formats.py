@@ -20,6 +20,7 @@ from fsframe.files.arrow import read_parquet_lazily
 from fsframe.files.dataset import split
 from fsframe.files.formats import read_source
 from fsframe.files.request import Request
+from fsframe.files.roles import Roles
 from fsframe.table import as_table
 
 ARFF = "% note\n@RELATION r\n@attribute 'a b' numeric\n@attribute kind {0,1}\n@attribute c {no,yes}\n@data\n"
@@ -145,9 +146,9 @@ def test_lazy_parquet_leaves_out_unlabelled_rows(tmp_path, mixed):
     X, y = mixed
     X.assign(label=y.mask(y.index < 7)).to_parquet(tmp_path / "data.parquet")
     source = read_parquet_lazily(Request(str(tmp_path / "data.parquet")))
-    data = split(source, "data", "label", ["noise"], [])
+    data = split(source, "data", Roles("label"), ["noise"], [])
     assert (data.n_rows, data.n_unlabelled) == (293, 7)
-    assert (data.X.compute().shape, data.y.compute().tolist()) == ((293, 5), y[7:].tolist())
+    assert (data.X.compute().shape, data.y.tolist()) == ((293, 5), y[7:].tolist())
 
 
 def read_arff(folder, attributes, rows, **options):
@@ -170,7 +171,8 @@ def test_arff_as_weka_reads_it(tmp_path, rows):
     table = as_table(data.X)
     assert (list(table.names), table.categorical.tolist()) == (["n", "due date"], [False, True])
     assert (table.dense().tolist(), data.y.tolist()) == ([[0.9, 1], [3, 0]], ["10%", "a % b"])
-    assert ("weights are not used" in data.summary()) == ("{2}" in rows or "{0.5}" in rows)
+    weights = [2, 1] if "{2}" in rows else [1, 0.5] if "{0.5}" in rows else []
+    assert list(data.per_row.get("sample_weight", ())) == weights
 
 
 @pytest.mark.parametrize(
@@ -285,7 +287,7 @@ def test_a_parquet_folder_takes_the_types_of_all_its_files(tmp_path, reader):
     for name, columns in parts.items():
         (tmp_path / name).mkdir()
         pq.write_table(pa.table(columns), tmp_path / name / "0.parquet")
-    data = split(read_source(Request(str(tmp_path), missing=["-9"]), reader), "data", "class", [], [])
+    data = split(read_source(Request(str(tmp_path), missing=["-9"]), reader), "data", Roles("class"), [], [])
     table = as_table(data.X.compute() if reader else data.X)
     assert (list(table.names), table.categorical.tolist()) == (["a", "b", "later", "year"], [False, True, False, True])
     nan = np.nan

@@ -12,7 +12,13 @@ from fsframe.base.errors import InputError, unknown
 from fsframe.base.version import __version__
 from fsframe.cli.terminal import printable, say
 
-_MODULES = {"select": "select", "compare": "compare", "apply": "apply", "list": "components"}
+_MODULES = {
+    "select": "select",
+    "interactions": "interactions",
+    "compare": "compare",
+    "apply": "apply",
+    "list": "components",
+}
 
 
 class _Mistake(click.ClickException):

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from fsframe.cli.options import output_format, reading
+from fsframe.cli.options import column_groups, design, output_format, reading
 
 
 def _names(*flags: str, purpose: str) -> Any:
@@ -15,21 +15,18 @@ def _names(*flags: str, purpose: str) -> Any:
 
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
-@click.option("-t", "--target", metavar="NAME", help="The column to predict: a name, or a position from 1.")
-@_names("--criteria", "methods", purpose="The criteria to compare.  [default: ig,mrmr,jmi,jmim,mcjmi]")
+@design
+@_names("--criteria", "methods", purpose="The criteria to compare.  [default: ig,mrmr,jmi,jmim,mcjmi_paper,mcjmi]")
 @click.option("--estimator", metavar="NAME", help="The estimator that they share.")
 @click.option("--search", metavar="NAME", help="The search that they share.")
 @click.option("--set", "assignments", metavar="KEY=VALUE", multiple=True, help="A setting that they share.")
 @click.option("--sweep", metavar="KEY=VALUES", help="Try each value of a setting: delta=0.1,0.2.")
-@_names("--evaluators", purpose="The models that score the picks.  [default: knn_nb; knn for regression]")
-@click.option("--scoring", metavar="NAME", help="A scikit-learn scorer for the evaluators.")
+@_names("--evaluators", purpose="The models that score the picks.  [default: knn_nb for classes, else knn]")
+@click.option("--scoring", metavar="NAME", help="A scikit-learn scorer.  [default: ROC AUC, R squared or concordance]")
 @click.option("-k", "picks", metavar="N", help="Score 1 to N picks; or counts (5,10), all or auto.  [default: 20]")
 @click.option("--cv", metavar="N", help="A number of folds, or a test share.  [default: 5]")
 @click.option("--repeats", type=int, metavar="N", help="How many times to draw the splits.")
-@click.option("--groups", metavar="COLUMN", help="Keep rows that agree on this column on one side of a split.")
-@click.option("--task", type=click.Choice(["auto", "classification", "regression"]), help="The target's kind.")
-@_names("--drop", purpose="Leave these columns out.")
-@_names("--categorical", purpose="Treat these columns as categories.")
+@column_groups
 @click.option("--study", metavar="FILE", help="Run this study config. FILE... is then its folder of data.")
 @_names("--parts", purpose="Only these parts of the study.")
 @_names("--tables", purpose="Only these tables of the study.")

@@ -1,5 +1,6 @@
 """One run of `fsframe compare`: from the options as typed to printed tables and written files."""
 
+import functools
 import json
 import os
 import sys
@@ -21,10 +22,10 @@ from fsframe.files.dataset import split
 from fsframe.files.formats import read_source
 from fsframe.files.formulas import as_inert
 from fsframe.files.request import Request
+from fsframe.files.roles import Roles
 from fsframe.fitting import config
 from fsframe.reporting.pages import check_report
 from fsframe.study.comparison import Comparison
-from fsframe.study.methods import as_evaluators
 from fsframe.study.protocol import Protocol
 from fsframe.study.report import write_report
 from fsframe.study.results import FRAMES, NOT_HELD_OUT
@@ -41,11 +42,15 @@ class CompareRun:
     def run(self) -> None:
         options = self.options
         protocol, files = self._protocol()
-        target = options["target"] or protocol.target
-        requests = requests_for(map(str, files.values()), given(options), None if target is None else str(target))
+        requests = requests_for(map(str, files.values()), given(options), Roles.of(options).over(protocol.roles))
         self._check_outputs(protocol, [*inputs_of(*requests), *filter(None, [options["study"]])])
         output, report = options["output"], options["report"]
-        results = protocol.run(dict(zip(files, map(self._read, requests), strict=True)), self._changed)
+        read = dict(zip(files, map(self._read, requests), strict=True))
+        groups, *others = (own for _, own in read.values())
+        if any(own != groups for own in others):
+            raise InputError("--column-group must mean the same columns in every file. Compare the files one by one.")
+        tables = {name: table for name, (table, _) in read.items()}
+        results = protocol.run(tables, functools.partial(self._changed, groups))
         self._print(results)
         if output:
             _write_frames(output, results)
@@ -61,7 +66,7 @@ class CompareRun:
             return protocol, protocol.files(paths[0])
         stems = [Path(path).name.partition(".")[0] for path in paths]
         files = dict(zip(stems if len(set(stems)) == len(stems) else paths, paths, strict=True))
-        return Protocol("Comparison of feature selectors", None, {"": {"tables": list(files)}}), files
+        return Protocol("Comparison of feature selectors", Roles(), {"": {"tables": list(files)}}), files
 
     def _check_outputs(self, protocol: Protocol, inputs: list[str]) -> None:
         """Before any work, and before any folder is made."""
@@ -78,24 +83,19 @@ class CompareRun:
         if report:
             check_report(report)
 
-    def _read(self, request: Request) -> tuple[Any, ...]:
-        source, marked, groups = read_source(request), self.options["categorical"], self.options["groups"]
-        name = None if groups is None else source.find(groups, f"column of groups in {request.label}:")
-        data = split(source, request.label, request.target, self.options["drop"], [*marked, *filter(None, [name])])
+    def _read(self, request: Request) -> tuple[tuple[Any, ...], dict[str, list[str]]]:
+        """A table as `compare` takes it, and its column groups."""
+        options = self.options
+        data = split(read_source(request), request.label, request.roles, options["drop"], options["categorical"])
         terminal.say(data.summary())
-        table = as_table(data.X, data.categorical)
-        if name is None:
-            return table, data.y
-        if name not in data.names or len(data.names) == 1:
-            raise InputError(f"--groups cannot be {name!r}, which is the target, dropped, or the only column.")
-        position = data.names.index(name)
-        others = [j for j in range(table.n_columns) if j != position]
-        return table.take(others), data.y, table.column(position).values
+        typed = options["column_groups"].items()
+        groups = {name: data.candidates(members, f"column of the group {name!r}:") for name, members in typed}
+        return (as_table(data.X, data.categorical), data.y, data.per_row), groups
 
-    def _changed(self, arguments: dict[str, Any]) -> dict[str, Any]:
+    def _changed(self, column_groups: dict[str, list[str]], arguments: dict[str, Any]) -> dict[str, Any]:
         """A part's arguments with the flags laid over them."""
         options = self.options
-        flags = {key: options[key] for key in ("repeats", "task", "resume", "n_jobs", "random_state")}
+        flags = {key: options[key] for key in ("scoring", "repeats", "task", "resume", "n_jobs", "random_state")}
         flags |= {key: _value(options[key]) for key in ("picks", "cv") if options[key] is not None}
         flags |= {key: _list(options[key]) or None for key in ("methods", "evaluators")}
         if options["sweep"] is not None:
@@ -106,10 +106,9 @@ class CompareRun:
         if isinstance(flags.get("picks"), str) and "," in options["picks"]:
             flags["picks"] = [_value(each) for each in _list([options["picks"]])]
         arguments |= {key: value for key, value in flags.items() if value is not None}
-        if options["scoring"]:
-            arguments["evaluators"] = _with_scoring(arguments.get("evaluators"), options["scoring"])
         settings = arguments.get("settings", {})
         changes = [(key, options[key]) for key in ("estimator", "search") if options[key]]
+        changes += [("column_groups", column_groups)] if column_groups else []
         for path, value in changes + [config.parse_assignment(each) for each in options["assignments"]]:
             settings = with_setting(settings, path, value)
         return {**arguments, "settings": settings, "verbose": sys.stderr.isatty()}
@@ -137,15 +136,10 @@ def _value(text: str) -> Any:
     return config.parse_assignment(f"value={text}")[1]
 
 
-def _with_scoring(evaluators: Any, scoring: str) -> Any:
-    if evaluators is None:
-        raise InputError("--scoring needs --evaluators, such as --evaluators svm.")
-    return {label: attrs.evolve(each, scoring=scoring) for label, each in as_evaluators(evaluators).items()}
-
-
 def _as_json(comparison: Comparison) -> dict[str, Any]:
     frames = {name: frame.to_dict("records") for name, frame in comparison.frames().items()}
-    return plain({"held_out": comparison.held_out, "measure": comparison.measure, **frames}, finite_or_none)
+    facts = {"held_out": comparison.held_out, "metric": comparison.metric, "measure": comparison.measure}
+    return plain(facts | frames, finite_or_none)
 
 
 def _text(frame: pd.DataFrame) -> str:

@@ -8,6 +8,7 @@ import attrs
 from fsframe.base.errors import InputError
 from fsframe.files.formats import with_options_that_apply
 from fsframe.files.request import OPTIONS, Request
+from fsframe.files.roles import Roles
 
 
 def given(options: Mapping[str, Any], names: Iterable[str] = OPTIONS) -> dict[str, Any]:
@@ -25,9 +26,9 @@ def request_for(path: str, typed: Mapping[str, Any], stored: Mapping[str, Any], 
     return with_options_that_apply(request, {name: value for name, value in stored.items() if name not in typed})
 
 
-def requests_for(paths: Iterable[str], typed: Mapping[str, Any], target: str | None) -> list[Request]:
+def requests_for(paths: Iterable[str], typed: Mapping[str, Any], roles: Roles) -> list[Request]:
     """Each file gets the options that its format takes. One that none takes goes to all, to be refused."""
-    fitting = [with_options_that_apply(Request(path, target), typed) for path in paths]
+    fitting = [with_options_that_apply(Request(path, roles), typed) for path in paths]
     unused = {name: value for name, value in typed.items() if all(getattr(each, name) != value for each in fitting)}
     return [attrs.evolve(each, **unused) for each in fitting]
 

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 import click
 
+_FORMATS = {"share": "z.0%", "p_value": ".2g"}
+
 
 def printable(text: str) -> str:
     """With control characters spelled out, as in `\\x1b`."""
@@ -18,7 +20,7 @@ def say(text: str) -> None:
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     """Aligned columns, with numbers to the right."""
-    cells = [list(header), *([_cell(value) for value in row] for row in rows)]
+    cells = [list(header), *(list(map(_cell, header, row)) for row in rows)]
     for j in range(len(header)):
         width = max(_width(row[j]) for row in cells)
         is_numeric = any(isinstance(row[j], int | float) for row in rows)
@@ -28,8 +30,10 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     return "\n".join("  ".join(row).rstrip() for row in cells)
 
 
-def _cell(value: object) -> str:
-    return "" if value is None else f"{value:z.4f}" if isinstance(value, float) else printable(str(value))
+def _cell(heading: str, value: object) -> str:
+    if isinstance(value, float):
+        return format(value, _FORMATS.get(heading, "z.4f"))
+    return "" if value is None else printable(str(value))
 
 
 def _width(text: str) -> int:

@@ -13,13 +13,15 @@ from fsframe.base.extras import optional
 from fsframe.files.gaps import replaced
 from fsframe.files.names import column_names
 from fsframe.files.request import Request
+from fsframe.files.roles import Roles
 from fsframe.files.source import Source
 from fsframe.files.sparse import decoded, sparse_source
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _COMMENT = re.compile(rf"""({_QUOTED})|(?:^|(?<=[\s'"}}]))%.*""")  # not the sign in an unquoted 10%
 _TABS = re.compile(rf"({_QUOTED})|(\s*,\s*)|\s*\t\s*")
-_WEIGHT = re.compile(r"(?:,|(?<=\}))\s*\{\s*[-+.\deE]+\s*\}$")
+_WEIGHT = re.compile(r"(?:,|(?<=\}))\s*\{\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*\}$")
+_WEIGHTS = "instance_weight"  # the column that the rows' weights become
 _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)")
 _JAVA_FIELDS = {"yy": "%y", "y": "%Y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d", "D": "%j", "EEEE": "%A"}
 _JAVA_FIELDS |= {"E": "%a", "H": "%H", "h": "%I", "a": "%p", "m": "%M", "s": "%S", "S": "%f"}
@@ -36,7 +38,8 @@ class _Rewritten:
     date_formats: dict[int, str] = attrs.Factory(dict)
     is_sparse: bool = False
     has_text: bool = False
-    has_weights: bool = False
+    weights: dict[int, float] = attrs.Factory(dict)
+    n_rows: int = 0
 
     @classmethod
     def of(cls, lines: Iterable[str]) -> "_Rewritten":
@@ -68,7 +71,8 @@ class _Rewritten:
 
     def _row(self, line: str) -> str:
         if line.endswith("}") and (weight := _WEIGHT.search(line)):
-            line, self.has_weights = line[: weight.start()], True
+            line, self.weights[self.n_rows] = line[: weight.start()], float(weight[1])
+        self.n_rows += bool(line)
         self.is_sparse |= line.startswith("{")
         return _without_tabs(line, " " if line.startswith("{") else ",")
 
@@ -78,26 +82,28 @@ def read_arff(request: Request) -> Source:
         file = _Rewritten.of(stream)
     is_sparse = file.is_sparse and not file.has_text
     content = _parsed(file.lines, is_sparse)
-    names = column_names(file.header)
-    levels = {name: kind for name, (_, kind) in zip(names, content["attributes"], strict=True) if type(kind) is list}
+    header = [*file.header, *[_WEIGHTS] * bool(file.weights)]
+    names = column_names(header)
+    roles = Roles(names[len(file.header) - 1], weights=names[-1] if file.weights else None)
+    weights = [file.weights.get(row, 1.0) for row in range(file.n_rows)] if file.weights else None
+    levels = {name: kind for name, (_, kind) in zip(names, content["attributes"], strict=False) if type(kind) is list}
     for name in (name for name, each in levels.items() if None in each or len(set(each)) < len(each)):
         raise InputError(f"The values declared for {name!r} must be distinct, and none may be empty or '?'.")
-    notes = ["The rows' weights are not used."] if file.has_weights else []
     if is_sparse:
-        source = sparse_source(_matrix(content["data"], len(names)), names, levels, "sparse ARFF")
-        return attrs.evolve(source, notes=notes, header=file.header)
-    frame = decoded(pd.DataFrame(content["data"], columns=names), levels)
+        source = sparse_source(_matrix(content["data"], len(file.header), weights), names, levels, "sparse ARFF", roles)
+        return attrs.evolve(source, header=header)
+    frame = decoded(pd.DataFrame(content["data"], columns=names[: len(file.header)]), levels)
+    frame = pd.concat([frame, pd.Series(weights, name=names[-1])], axis=1) if weights else frame
     frame = replaced(frame, {names[j]: frame[names[j]].convert_dtypes() for j in file.whole})
     dates = {names[j]: _dates(frame[names[j]], form) for j, form in file.date_formats.items() if form}
     return Source(
         replaced(frame, dates),
         "ARFF",
-        target=names[-1],
+        roles,
         untyped=True,
         decimal=".",
-        notes=notes,
         reread=lambda wanted: frame[wanted],
-        header=file.header,
+        header=header,
     )
 
 
@@ -137,11 +143,12 @@ def _dates(column: pd.Series, java_format: str) -> pd.Series:
     return dates
 
 
-def _matrix(rows: list[dict[int, Any]], width: int) -> Any:
+def _matrix(rows: list[dict[int, Any]], width: int, weights: list[float] | None) -> Any:
     import scipy.sparse
 
     values = np.array([value for row in rows for value in row.values()], np.float64)
     columns = np.array([j for row in rows for j in row], np.intp)
     if (columns >= width).any():
         raise InputError(f"A row has the index {columns.max()}, but there are only {width} attributes.")
-    return scipy.sparse.csr_array((values, columns, np.cumsum([0, *map(len, rows)])), (len(rows), width))
+    matrix = scipy.sparse.csr_array((values, columns, np.cumsum([0, *map(len, rows)])), (len(rows), width))
+    return scipy.sparse.hstack([matrix, scipy.sparse.csr_array(np.array(weights)[:, None])]) if weights else matrix

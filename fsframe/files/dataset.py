@@ -1,7 +1,7 @@
 """A file split into candidate columns and a target, ready for selection."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import attrs
@@ -10,10 +10,12 @@ import pandas as pd
 
 from fsframe.base.errors import InputError, listing
 from fsframe.files.columns import check_for_second_header, typed
+from fsframe.files.design import as_y, per_row
 from fsframe.files.formats import read_source
 from fsframe.files.layout import HEAD_ROWS, TRANSPOSE
 from fsframe.files.names import folded, numbered
 from fsframe.files.request import Request
+from fsframe.files.roles import OTHERS, Roles
 from fsframe.files.source import Source
 from fsframe.table import Table
 from fsframe.table.numerals import is_gap
@@ -21,14 +23,15 @@ from fsframe.table.numerals import is_gap
 
 @attrs.frozen(eq=False)
 class Dataset:
-    """The labelled rows of a file. Pass `categorical` on as the setting of that name."""
+    """The labelled rows of a file. Pass `per_row` on to `fit`, and `categorical` as the setting of that name."""
 
     X: Any
     y: Any
+    per_row: dict[str, Any]
     label: str
     source: Source
-    target: str
-    is_target_marked: bool
+    roles: Roles
+    marked_targets: list[str]
     names: list[str]
     categorical: list[str]
     dropped: list[str]
@@ -36,12 +39,26 @@ class Dataset:
     n_unlabelled: int
     notes: list[str]
 
+    @property
+    def target(self) -> str | list[str] | None:
+        return self.roles.target
+
+    def candidates(self, typed: Iterable[str], what: str, all_needed: bool = False) -> list[str]:
+        """The columns of X among those typed. Positions count the file's columns, as in every flag."""
+        found, own = self.source.find_all(typed, what, set(self.roles.names)), set(self.names)
+        if all_needed and (gone := [name for name in found if name not in own]):
+            raise InputError(f"{gone[0]!r} cannot be a {what}: it is the target, describes the rows, or was dropped.")
+        return [name for name in found if name in own]
+
     def summary(self) -> str:
         """How the file was read, in a few lines."""
+        targets = self.roles.targets
         lines = [
             f"Read {self.label} ({self.source.form}): {self.n_rows:,} rows, {len(self.names):,} columns "
-            f"and the target {self.target!r}."
+            f"and the target{'s' * (len(targets) > 1)} {listing(map(repr, targets), 5)}."
         ]
+        if others := self.roles.others:
+            lines.append(" ".join(f"{role.title()}: {name!r}." for role, name in others.items()))
         if self.n_unlabelled:
             lines.append(f"Left out {self.n_unlabelled:,} row(s) without a label.")
         if self.dropped:
@@ -52,47 +69,81 @@ class Dataset:
 
 def read_dataset(
     path: str | os.PathLike[str],
-    target: str | int | None = None,
+    target: str | int | Iterable[str] | None = None,
     *,
     drop: Iterable[str] = (),
     categorical: Iterable[str] = (),
     **options: Any,
 ) -> Dataset:
-    """Read a file of any known format, with the options of `Request`.
+    """Read a file of any known format, with the options of `Request` and the other `Roles`.
 
     Columns are given by name, position from 1 or glob pattern.
     """
-    request = Request(os.fspath(path), None if target is None else str(target), **options)
-    return split(read_source(request), request.label, request.target, drop, categorical)
+    roles = Roles.of({"target": target} | {role: options.pop(role, None) for role in OTHERS})
+    request = Request(os.fspath(path), roles, **options)
+    return split(read_source(request), request.label, roles, drop, categorical)
 
 
-def split(source: Source, label: str, target: str | None, drop: Iterable[str], categorical: Iterable[str]) -> Dataset:
-    every = source.names
-    target = _find_target(source, label, None if source.is_joined else target)
-    notes = list(source.notes)
-    dropped = [name for name in source.find_all(drop, "column to drop") if name != target]
-    if every[0] not in (target, *dropped) and (source.is_keyed or _has_row_names(source)):
+def split(source: Source, label: str, typed: Roles, drop: Iterable[str], categorical: Iterable[str]) -> Dataset:
+    every, notes, roles = source.names, list(source.notes), _found(source, label, typed)
+    taken = set(roles.names)
+    dropped = [name for name in source.find_all(drop, "column to drop") if name not in taken]
+    if roles.weights is None and source.roles.weights not in (*taken, *dropped):
+        roles = attrs.evolve(roles, weights=source.roles.weights)
+        taken = set(roles.names)
+    # The format's own weights, and the other labels of a row, are never candidates.
+    unused = [*source.roles.others.values(), *source.roles.targets * (len(source.roles.targets) > 1)]
+    dropped += [name for name in unused if name not in taken and name not in dropped]
+    if every[0] not in (*taken, *dropped) and (source.is_keyed or _has_row_names(source)):
         notes.append("Left out the first column, which only labels the rows.")
         dropped.insert(0, every[0])
-    gone = {target, *dropped}
+    gone = {*taken, *dropped}
     names = [name for name in every if name not in gone]
     if not names:
         raise InputError(f"{label} has no columns left to choose from, besides the target.")
     patterns = ["*" if each == "all" and "all" not in every else each for each in categorical]
-    marked = source.find_all(patterns, "categorical column", spared=target)
-    X, y, n_rows, n_all = _labelled(source, names, target, set(marked), notes)
-    if not n_rows:
-        raise InputError(f"No row of {label} has a value in the target {target!r}.")
-    y = y.astype("category") if target in marked else y
-    kept = [name for name in marked if name not in gone]
-    return Dataset(X, y, label, source, target, target in marked, names, kept, dropped, n_rows, n_all - n_rows, notes)
+    marked = source.find_all(patterns, "categorical column", taken)
+    X, columns, n_all = _labelled(source, names, roles, {*marked, *filter(None, [roles.groups])}, notes)
+    if not len(columns):
+        raise InputError(f"No row of {label} has a value in the target {listing(map(repr, roles.outcome))}.")
+    classes = [name for name in roles.targets if name in marked]
+    if classes and roles.event is not None:
+        raise InputError(f"With --event, {classes[0]!r} is a survival time, so it cannot be categorical.")
+    columns = columns.astype(dict.fromkeys(classes, "category")) if classes else columns
+    return Dataset(
+        X,
+        as_y(columns, roles),
+        per_row(columns, roles),
+        label,
+        source,
+        roles,
+        marked_targets=classes,
+        names=names,
+        categorical=[name for name in marked if name not in gone],
+        dropped=dropped,
+        n_rows=len(columns),
+        n_unlabelled=n_all - len(columns),
+        notes=notes,
+    )
 
 
-def _find_target(source: Source, label: str, given: str | None) -> str:
-    if (given := given or source.target) is None:
+def _found(source: Source, label: str, typed: Roles) -> Roles:
+    """The roles under the file's own names."""
+    others = {role: source.find(name, f"column for --{role} in {label}:") for role, name in typed.others.items()}
+    if source.is_joined or not typed.targets:
+        targets = list(source.roles.targets)
+    else:
+        targets = [name for given in typed.targets for name in _find_targets(source, label, given, others.values())]
+    if not targets:
         raise InputError(f"Say which column of {label} to predict, with --target: {listing(source.names, 25)}.")
+    roles = Roles(tuple(dict.fromkeys(targets)), **others)
+    roles.check_apart()
+    return roles
+
+
+def _find_targets(source: Source, label: str, given: str, others: Collection[str]) -> list[str]:
     try:
-        return source.find(given, f"target column in {label}:")
+        return source.find_all([given], f"target column in {label}:", [*others, *source.roles.others.values()])
     except InputError as error:
         if source.line_of is None or given.isdecimal():
             raise
@@ -115,25 +166,25 @@ def _is_label(column: pd.Series) -> bool:
 
 
 def _labelled(
-    source: Source, names: list[str], target: str, marked: set[str], notes: list[str]
-) -> tuple[Any, Any, int, int]:
-    """X and y for the rows that have a label, the number of these, and the number of all rows."""
-    data = source.data
+    source: Source, names: list[str], roles: Roles, marked: set[str], notes: list[str]
+) -> tuple[Any, pd.DataFrame, int]:
+    """X and the columns that have a role, for the rows with every label; and the number of all rows."""
+    data, outcome = source.data, roles.outcome
     if isinstance(data, Table):
-        y = source.verbatim_with_gaps([target])[target]
-        kept = set(names)
+        columns = source.verbatim_with_gaps(roles.names)
+        has_label, kept = columns[outcome].notna().all(axis=1), set(names)
         X = data.take([j for j, name in enumerate(data.names) if name in kept])
-        rows = np.flatnonzero(y.notna())
-        return X.take_rows(rows if y.hasnans else None), y.dropna(), len(rows), len(y)
+        return X.take_rows(None if has_label.all() else np.flatnonzero(has_label)), columns[has_label], len(columns)
     if not isinstance(data, pd.DataFrame):  # Dask
-        counts = data[target].notnull().value_counts().compute()
-        data = data.dropna(subset=[target])
-        return data[names], data[target], int(counts.get(True, 0)), int(counts.sum())
-    first_rows = np.flatnonzero(data[target].notna())[:HEAD_ROWS]
-    check_for_second_header(data.iloc[first_rows][[*names, target]], source, marked)
-    y = typed(data[[target]], source, marked, notes)[target]
-    X = data[names][y.notna()] if y.hasnans else data[names]
-    if odd := [each for each in getattr(y.dtype, "categories", ()) if is_gap(str(each)) and str(each)[:1] != "-"]:
+        columns = data[roles.names].compute()
+        return data.dropna(subset=outcome)[names], columns.dropna(subset=outcome), len(columns)
+    first_rows = np.flatnonzero(data[outcome].notna().all(axis=1))[:HEAD_ROWS]
+    check_for_second_header(data.iloc[first_rows][[*names, *outcome]], source, marked)
+    y = typed(data[outcome], source, marked, notes)
+    has_label = y.notna().all(axis=1)
+    levels = {str(each) for dtype in y.dtypes for each in getattr(dtype, "categories", ())}
+    if odd := sorted(each for each in levels if is_gap(each) and each[:1] != "-"):
         notes.append(f"The label {odd[0]!r} counts as a class. If it means a missing label, add --missing {odd[0]}")
-    y = y.dropna()
-    return typed(X, source, marked, notes), y, len(y), len(data)
+    rest = data if has_label.all() else data[has_label]
+    others = typed(rest[[name for name in roles.names if name not in y]], source, marked, notes)
+    return typed(rest[names], source, marked, notes), pd.concat([y[has_label], others], axis=1), len(data)

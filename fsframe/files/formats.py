@@ -46,7 +46,7 @@ PARQUET = Format("Parquet", read_parquet, rb"PAR1\x15", (".parquet", ".pq"))
 _LIBSVM = Format(
     "LIBSVM",
     read_libsvm,
-    rb"(\s|#[^\n]*\n|[-+.\d]+ *\n)*[-+.\deE]+( qid:\d+)?[ \t]+\d+:[-+.\deE]+\s",
+    rb"(\s|(#|[ \t]\d+:)[^\n]*\n|[-+.,\d]+ *\n)*[-+.,\deE]+( qid:\d+)?[ \t]+\d+:[-+.\deE]+\s",
     (".libsvm", ".svm"),
 )
 _FORMATS = [
@@ -103,7 +103,7 @@ def _unused(request: Request) -> list[str]:
 
 def _for_labels(request: Request) -> Request:
     """The other options describe the main file alone."""
-    labels = Request(str(request.labels), request.target, piped=request.piped)
+    labels = Request(str(request.labels), request.roles, piped=request.piped)
     return with_options_that_apply(labels, {"encoding": request.encoding})
 
 

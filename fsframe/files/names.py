@@ -2,7 +2,7 @@
 
 import collections
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from fsframe.base.errors import listing, unknown
 from fsframe.table.naming import check_names, matching
@@ -64,11 +64,11 @@ def find(typed: str, names: Sequence[str], what: str, places: Places = None) -> 
 
 
 def find_all(
-    patterns: Iterable[str], names: Sequence[str], what: str, places: Places = None, spared: str | None = None
+    patterns: Iterable[str], names: Sequence[str], what: str, places: Places = None, spared: Collection[str] = ()
 ) -> list[str]:
     """The columns meant by names, positions, glob patterns, or several of these joined by commas.
 
-    No glob pattern means the column `spared`.
+    No glob pattern means the columns `spared`.
     """
     known = set(names)
     found: list[str] = []
@@ -79,7 +79,7 @@ def find_all(
             found += find_all(filter(None, map(str.strip, typed.split(","))), names, what, places, spared)
         else:
             matches = [names[j] for j in matching(typed, names)] or [find(typed, names, what, places)]
-            found += [each for each in matches if each != spared]
+            found += [each for each in matches if each not in spared]
     return list(dict.fromkeys(found))
 
 

@@ -14,6 +14,7 @@ import attrs
 
 from fsframe.base.errors import InputError
 from fsframe.components.validation import check_fields, check_value
+from fsframe.files.roles import Roles
 
 COMPRESSIONS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 OPTIONS = ("encoding", "separator", "decimal", "sheet", "skip_rows", "transpose", "labels", "missing")
@@ -24,7 +25,7 @@ class Request:
     """A file, or "-" for standard input. The fields in OPTIONS are the flags of those names."""
 
     path: str
-    target: str | None = None
+    roles: Roles = attrs.Factory(Roles)
     encoding: str | None = None
     separator: str | None = None
     decimal: Literal[".", ","] | None = None
@@ -51,6 +52,11 @@ class Request:
     @property
     def label(self) -> str:
         return "standard input" if self.path == "-" else self.path
+
+    @property
+    def target(self) -> str | None:
+        """The first one, as typed."""
+        return next(iter(self.roles.targets), None)
 
     @property
     def landmark(self) -> str | None:

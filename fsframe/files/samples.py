@@ -1,5 +1,6 @@
 """Tables whose samples lie in columns, or whose labels lie in a second file."""
 
+from collections.abc import Collection
 from typing import Any
 
 import attrs
@@ -8,9 +9,9 @@ import pandas as pd
 
 from fsframe.base.errors import InputError, listing
 from fsframe.files.cells import interpret, is_text
-from fsframe.files.gaps import without_codes
+from fsframe.files.gaps import replaced, without_codes
 from fsframe.files.layout import TRANSPOSE
-from fsframe.files.names import column_names, numbered, tidy
+from fsframe.files.names import column_names, numbered, spelled_like, tidy
 from fsframe.files.request import Request
 from fsframe.files.source import Source
 from fsframe.table.numerals import is_number
@@ -38,38 +39,39 @@ def transposed(source: Source) -> Source:
 
 
 def with_labels(source: Source, labels: Source, request: Request) -> Source:
-    """With the target from `labels`, for the rows whose first cells agree."""
+    """With the targets from `labels`, and any other role that only it has, for the rows whose first cells agree."""
     if not all(isinstance(each.data, pd.DataFrame) for each in (source, labels)):
         raise InputError("--labels joins on first columns, which sparse files and --scheduler do not offer.")
-    column, name = _target(labels, request)
-    if name in source.names:
+    others = [typed for typed in request.roles.others.values() if spelled_like(typed, source.names) is None]
+    brought = {name: name for typed in others if (name := spelled_like(typed, labels.names))}
+    targets = _targets(labels, request, brought)
+    brought |= targets
+    for name in set(brought.values()) & set(source.names):
         raise InputError(f"Both {request.label} and {request.labels} have a column {name!r}. Rename one.")
-    keys = _keys(source)
-    given = labels.verbatim([column])[column]
+    keys, given = _keys(source), labels.verbatim(list(brought))
     rows = _matching_rows(keys, _keys(labels), given, request)
 
-    def aligned(values: pd.Series) -> pd.Series:
-        return values.reset_index(drop=True).reindex(rows).set_axis(keys.index).rename(name)
+    def aligned(frame: pd.DataFrame) -> pd.DataFrame:
+        return frame.reset_index(drop=True).reindex(rows).set_axis(keys.index).rename(columns=brought)
 
-    masked, found = without_codes(aligned(labels.data[column]).to_frame(), request.missing, labels.decimal)
-    y = masked[name]
-    if labels.untyped and is_text(y.dtype):
-        y = interpret(y, labels.decimal, [])
+    joined, found = without_codes(aligned(labels.data[list(brought)]), request.missing, labels.decimal)
+    texts = [name for name, dtype in joined.dtypes.items() if labels.untyped and is_text(dtype)]
+    joined = replaced(joined, {name: interpret(joined[name], labels.decimal, []) for name in texts})
     if source.separator and labels.separator:
         written = aligned(given).fillna("")
     else:  # as categories, text is not taken for cells of a text file, which are copied unseen
-        written = y.astype("category") if is_text(y.dtype) else y.convert_dtypes()
+        written = joined.apply(lambda each: each.astype("category") if is_text(each.dtype) else each.convert_dtypes())
 
     def reread(wanted: list[str]) -> pd.DataFrame:
-        own = [each for each in wanted if each != name]
+        own = [each for each in wanted if each not in written]
         return pd.concat([*([source.verbatim(own)] if own else []), written], axis=1)[wanted]
 
     absent = keys[rows < 0]
     notes = [f"{request.labels} has no label for {listing(map(repr, absent), 5)}."] if len(absent) else []
     return attrs.evolve(
         source,
-        data=pd.concat([source.data, y], axis=1),
-        target=name,
+        data=pd.concat([source.data, joined], axis=1),
+        roles=attrs.evolve(source.roles, targets=tuple(targets.values())),
         notes=source.notes + notes,
         reread=reread,
         missing=[*source.missing, *found],
@@ -78,16 +80,17 @@ def with_labels(source: Source, labels: Source, request: Request) -> Source:
     )
 
 
-def _target(labels: Source, request: Request) -> tuple[str, str]:
-    """The target's name among the labels, and in the joined table."""
-    if labels.names == [numbered(1), numbered(2)] and request.target in (None, "2", "target", numbered(2)):
-        return numbered(2), "target"  # the main table may have a column2 of its own
-    if request.target is None and len(labels.names) != 2:
+def _targets(labels: Source, request: Request, others: Collection[str]) -> dict[str, str]:
+    """From each target's name among the labels to its name in the joined table."""
+    typed, key = request.roles.targets, labels.names[0]
+    if labels.names == [key, numbered(2)] and key == numbered(1) and set(typed) <= {"2", "target", numbered(2)}:
+        return {numbered(2): "target"}  # the main table may have a column2 of its own
+    if not typed and len(labels.names) != 2:
         raise InputError(f"Say which column of {request.labels} to predict, with --target: {listing(labels.names)}.")
-    name = labels.find(request.target or labels.names[1], f"target column in {request.labels}:")
-    if name == labels.names[0]:
+    names = labels.find_all(typed or labels.names[1:], f"target column in {request.labels}:", {key, *others})
+    if key in names or not names:
         raise InputError(f"The first column of {request.labels} names the samples, so it cannot be the target.")
-    return name, name
+    return {name: name for name in names}
 
 
 def _keys(source: Source) -> pd.Series:
@@ -102,9 +105,9 @@ def _keys(source: Source) -> pd.Series:
     return pd.Series([key(cell) for cell in first.tolist()], first.index, object)
 
 
-def _matching_rows(keys: pd.Series, theirs: pd.Series, labels: pd.Series, request: Request) -> np.ndarray:
+def _matching_rows(keys: pd.Series, theirs: pd.Series, labels: pd.DataFrame, request: Request) -> np.ndarray:
     """For each key, the position of its label, or -1."""
-    wanted, texts = set(keys) - {""}, list(map(str, labels.tolist()))
+    wanted, texts = set(keys) - {""}, [", ".join(map(str, row)) for row in labels.to_numpy(object).tolist()]
     places: dict[str, int] = {}
     for place, key in enumerate(theirs):
         if key in wanted and texts[places.setdefault(key, place)] != texts[place]:

@@ -1,7 +1,7 @@
 """What a reader gives back."""
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -10,6 +10,7 @@ import pandas as pd
 from fsframe.base.errors import InputError
 from fsframe.files import names as naming
 from fsframe.files.gaps import without_codes
+from fsframe.files.roles import Roles
 
 
 @attrs.frozen
@@ -18,7 +19,7 @@ class Source:
 
     data: Any  # a pandas or Dask frame, or a sparse Table
     form: str
-    target: str | None = None  # where the format marks it
+    roles: Roles = attrs.Factory(Roles)  # those that the format marks
     untyped: bool = False  # whether its text may stand for numbers, dates and gaps
     separator: str | None = None
     decimal: str | None = None
@@ -38,7 +39,7 @@ class Source:
     def find(self, typed: str, what: str) -> str:
         return naming.find(typed, self.names, what, self.places)
 
-    def find_all(self, patterns: Iterable[str], what: str, spared: str | None = None) -> list[str]:
+    def find_all(self, patterns: Iterable[str], what: str, spared: Collection[str] = ()) -> list[str]:
         return naming.find_all(patterns, self.names, what, self.places, spared)
 
     def verbatim(self, names: list[str]) -> pd.DataFrame:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fsframe.files.names import numbered
+from fsframe.files.roles import Roles
 from fsframe.files.source import Source
 from fsframe.table import Table
 from fsframe.table.model import check_width
@@ -18,8 +19,8 @@ LIBSVM = "LIBSVM"
 _WIDEST_KEPT_WHOLE = 100_000  # columns. Empty ones tell nothing, and up to here they cost too little to matter
 
 
-def sparse_source(matrix: Any, names: list[str], levels: Mapping[str, Any], form: str) -> Source:
-    """`levels` are the labels of the categorical columns, which hold their numbers. The target is last."""
+def sparse_source(matrix: Any, names: list[str], levels: Mapping[str, Any], form: str, roles: Roles) -> Source:
+    """`levels` are the labels of the categorical columns, which hold their numbers."""
     import scipy.sparse
 
     values = scipy.sparse.csc_array(matrix, dtype=np.float64)
@@ -31,25 +32,25 @@ def sparse_source(matrix: Any, names: list[str], levels: Mapping[str, Any], form
         dense = table.take([places[name] for name in wanted]).dense()
         return decoded(pd.DataFrame(dense, columns=wanted), levels)
 
-    return Source(table, form, target=names[-1], reread=reread)
+    return Source(table, form, roles, reread=reread)
 
 
-def numbered_source(X: Any, y: np.ndarray, first: int, form: str) -> Source:
+def numbered_source(X: Any, targets: Mapping[str, np.ndarray], first: int, form: str) -> Source:
     """From CSR rows whose columns are named by their indices, from `first`. The cost follows the non-zeros."""
     import scipy.sparse
 
     check_width(width := X.shape[1])
     kept = np.unique(X.indices) if width > _WIDEST_KEPT_WHOLE else np.arange(width)
-    X = scipy.sparse.csr_array((X.data, np.searchsorted(kept, X.indices), X.indptr), (len(y), len(kept)))
-    names = [*map(numbered, (kept + first).tolist()), "target"]
-    levels = {}
-    if y.dtype.kind == "U":
-        levels["target"], y = np.unique(y, return_inverse=True)
-    matrix = scipy.sparse.hstack([X, scipy.sparse.csr_array(y[:, None].astype(np.float64))])
-    source = sparse_source(matrix, names, levels, form)
+    X = scipy.sparse.csr_array((X.data, np.searchsorted(kept, X.indices), X.indptr), (X.shape[0], len(kept)))
+    names, levels, blocks = [*map(numbered, (kept + first).tolist()), *targets], {}, [X.tocsc()]
+    for name, y in targets.items():
+        if y.dtype.kind == "U":
+            levels[name], y = np.unique(y, return_inverse=True)
+        blocks.append(scipy.sparse.csc_array(y[:, None].astype(np.float64)))
+    source = sparse_source(scipy.sparse.hstack(blocks), names, levels, form, Roles(tuple(targets)))
     if len(kept) == width:
         return source
-    places = dict(zip([*(kept + 1).tolist(), width + 1], names, strict=True))
+    places = dict(zip([*(kept + 1).tolist(), *range(width + 1, width + 1 + len(targets))], names, strict=True))
     return attrs.evolve(source, places=places, notes=[f"Left out {width - len(kept):,} column(s) of only zeros."])
 
 
@@ -68,12 +69,12 @@ def widened(source: Source, names: list[str]) -> Source:
     import scipy.sparse
 
     table, present = source.data, source.names
-    absent = list({name for name in names if re.fullmatch(r"column\d+", name)} - set(present))
+    pattern = r"column\d+|target_.+" if len(source.roles.targets) > 1 else r"column\d+"
+    absent = list({name for name in names if re.fullmatch(pattern, name)} - set(present))
     values = scipy.sparse.hstack([table.values, scipy.sparse.csc_array((table.n_rows, len(absent)))], format="csc")
     wide = Table(values, np.append(table.categorical, np.zeros(len(absent), bool)), present + absent)
-    order = sorted(range(wide.n_columns), key=lambda j: (j == len(present) - 1, len(wide.names[j]), wide.names[j]))
 
     def reread(wanted: list[str]) -> pd.DataFrame:
         return source.verbatim([name for name in wanted if name not in absent]).reindex(columns=wanted, fill_value=0.0)
 
-    return attrs.evolve(source, data=wide.take(order), reread=reread)
+    return attrs.evolve(source, data=wide, reread=reread)

@@ -31,9 +31,8 @@ def check_writable(path: str, *inputs: str) -> None:
 
 
 def write_columns(source: Source, names: list[str], path: str) -> str:
-    """Write these columns, in the source's order. Returns what was done, in words."""
-    wanted = set(names)
-    frame = source.verbatim([name for name in source.names if name in wanted])
+    """Write these columns, in this order. Returns what was done, in words."""
+    frame = source.verbatim(names)
     with atomic_write(path) as draft:
         notes = _writer(path)(frame, source, draft)
     return "\n".join([*notes, f"Wrote {len(frame):,} rows and {frame.shape[1]:,} columns to {path}."])

@@ -9,6 +9,7 @@ import attrs
 
 from fsframe.base.errors import InputError, unknown
 from fsframe.components.validation import check_value
+from fsframe.files.roles import OTHERS, Roles
 from fsframe.fitting import config
 from fsframe.study.comparison import Comparison
 from fsframe.study.run import compare
@@ -22,13 +23,14 @@ class Protocol:
     """`parts` holds the arguments of `compare` for each part, and the names of its "tables"."""
 
     title: str
-    target: str | None
+    roles: Roles
     parts: dict[str, dict[str, Any]]
 
     @classmethod
     def load(cls, path: str | Path) -> "Protocol":
         data = config.read(path)
-        title, target = str(data.pop("title", Path(path).stem)), data.pop("target", None)
+        title = str(data.pop("title", Path(path).stem))
+        roles = Roles.of({key: data.pop(key, None) for key in ("target", *OTHERS)})
         own = data.pop("parts", None) or {"": {}}
         check_value("parts", own, Mapping)
         parts = {}
@@ -36,11 +38,11 @@ class Protocol:
             check_value(f"parts.{name}", changes, Mapping)
             part = parts[name] = {**data, **changes}
             for key in part.keys() - {"tables", *_ARGUMENTS}:
-                raise unknown(f"setting in {path}", key, ["title", "target", "parts", "tables", *_ARGUMENTS])
+                raise unknown(f"setting in {path}", key, ["title", "target", *OTHERS, "parts", "tables", *_ARGUMENTS])
             check_value(f"tables in {path}", part.get("tables"), list)
             for table in part["tables"]:
                 check_value(f"A table's name in {path}", table, str)
-        return cls(title, target, parts)
+        return cls(title, roles, parts)
 
     def narrowed(self, parts: Sequence[str], tables: Sequence[str]) -> "Protocol":
         """Only these parts and tables. An empty list keeps them all."""

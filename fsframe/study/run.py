@@ -32,6 +32,7 @@ def compare(
     methods: Any = ("ig", "mrmr", "jmi", "jmim", "mcjmi_paper", "mcjmi"),
     *,
     evaluators: Any = None,
+    scoring: Any = None,
     picks: Any = 20,
     cv: Any = 5,
     repeats: int = 1,
@@ -56,6 +57,7 @@ def compare(
         (X, y, groups) or (X, y, {"time": ..., "sample_weight": ...}).
     methods : criterion names, configs, Selectors or scikit-learn selectors, in a list or by label.
     evaluators : names, mappings or scikit-learn models, likewise. By default "knn_nb" for classes, else "knn".
+    scoring : a scikit-learn scorer or its name, for all evaluators. By default ROC AUC, R squared or concordance.
     picks : score 1 to this many picks; or a list of counts; "all"; or "auto" for each method's own count.
     cv : a number of folds, a test share, a scikit-learn splitter or a list of (train, test) rows.
     repeats : how many times the folds, or the test share, are drawn.
@@ -75,6 +77,8 @@ def compare(
     resolved = as_methods(methods, settings or {}, sweep)
     problems = design.problems(X, y, {"groups": groups, "time": time, "sample_weight": sample_weight})
     judges = as_evaluators(_default_evaluator(problems) if evaluators is None else evaluators)
+    if scoring is not None:
+        judges = {label: attrs.evolve(each, scoring=scoring) for label, each in judges.items()}
     for problem in problems:
         _check(problem, resolved, judges.values())
     study = _Study(design, resolved, Archive(resume), Workers(cores), verbose)

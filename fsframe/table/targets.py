@@ -63,10 +63,10 @@ def breslow(times: np.ndarray, events: np.ndarray, risks: np.ndarray) -> tuple[n
     return hazard[times], hazard.cumsum()[times]
 
 
-def as_records(events: np.ndarray, times: np.ndarray) -> np.ndarray:
+def as_records(events: np.ndarray, times: np.ndarray, names: tuple[str, str] = ("event", "time")) -> np.ndarray:
     """A survival target in the form that users give."""
-    records = np.empty(len(events), [("event", events.dtype), ("time", times.dtype)])
-    records["event"], records["time"] = events, times
+    records = np.empty(len(events), [(names[0], events.dtype), (names[1], times.dtype)])
+    records[names[0]], records[names[1]] = events, times
     return records
 
 
