@@ -240,3 +240,9 @@ def test_compare_refuses_before_any_work(design, arguments, message, monkeypatch
     X, y, per_row, _ = study(design)
     with pytest.raises(InputError, match=message):
         compare(X, y, **per_row, **QUICK | arguments)
+
+
+@pytest.mark.parametrize("per_row", [{"time": np.arange(240)}, {"groups": np.arange(240) % 4}])
+def test_a_real_column_is_relevant_within_stretches_and_few_groups(per_row):
+    X, y, *_ = study("plain")
+    assert Selector("histogram", "ig", n_features_to_select=1).fit(X, y, **per_row).relevance_[1] > 0.05

@@ -63,7 +63,8 @@ def for_view(estimator: Estimator, view: View) -> Estimator:
 
 
 def _samples(rows: Rows) -> list[Sample]:
-    rng, subsets = np.random.default_rng(0), list[Any]([None])
+    # Not the seed of `rows.shuffled`, or a row's first stand-in would be its own target.
+    rng, subsets = np.random.default_rng(1), list[Any]([None])
     if rows.weights is not None:
         chances = weights.chances(rows.weights)
         count = min(_MOST_SAMPLES, math.ceil(1 / chances.min() - 1e-9), math.ceil(1.5 / chances.mean()))
