@@ -24,6 +24,8 @@ _DRIFT, _STANDARD_ERRORS = 0.1, 4
 def cautions(info: Information, walk: Walk, dates: Sequence[int]) -> list[str]:
     """`dates` are the positions of the columns that hold dates."""
     tiny = [line for part in info.target.parts for line in _tiny_classes(part)]
+    if tiny and (n_targets := len(info.target.parts)) > 1:
+        tiny = [f"In {len(tiny)} of the {n_targets} targets a class has only one or two rows, too few to learn from."]
     return [*tiny, *_leaks(info, walk), *([] if info.view.rows.are_related else _drifts(info, dates))]
 
 
