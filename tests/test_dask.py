@@ -17,7 +17,7 @@ import scipy.sparse
 from click.testing import CliRunner
 
 from benchmarks.harness import table
-from fsframe import Selector, compare, mutual_information
+from fsframe import Selector, compare, interactions, mutual_information
 from fsframe.base.errors import InputError
 from fsframe.cli import cli
 from fsframe.criteria.joint import Jmi
@@ -25,6 +25,7 @@ from fsframe.estimators.base import Estimator
 from fsframe.stores.opening import open_store
 from fsframe.table import as_table
 from fsframe.table.hashing import row_hashes
+from tests.tables import DESIGNS, study
 
 dask = pytest.importorskip("dask")
 da, dd, distributed = map(pytest.importorskip, ["dask.array", "dask.dataframe", "distributed"])
@@ -344,3 +345,23 @@ def test_a_local_fit_does_not_import_dask():
         "print('dask' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
+
+
+def assert_same_explanation(X, y, per_row, **settings):
+    lazy = dd.from_pandas(X, npartitions=3), (dd.from_pandas if hasattr(y, "iloc") else da.from_array)(y)
+    lazy_rows = {name: dd.from_pandas(values, npartitions=2) for name, values in per_row.items()}
+    theirs, ours = Selector(**settings).fit(*lazy, **lazy_rows), Selector(**settings).fit(X, y, **per_row)
+    pd.testing.assert_frame_equal(theirs.explain(), ours.explain())
+    pd.testing.assert_frame_equal(interactions(*lazy, top=3, **lazy_rows), interactions(X, y, top=3, **per_row))
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_every_design_gives_the_local_answer(design):
+    X, y, per_row, settings = study(design)
+    assert_same_explanation(X, y, per_row, n_jobs=1, **settings)
+
+
+def test_all_relevant_with_several_designs_on_a_cluster(client):
+    X, y, _, settings = study("column_groups")
+    per_row = study("groups")[2] | study("sample_weight")[2]
+    assert_same_explanation(X, y, per_row, search="all_relevant", **settings)

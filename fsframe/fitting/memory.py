@@ -49,7 +49,12 @@ def fingerprint(view: View, settings: Settings) -> str:
     everything = view if len(view.candidates) == len(view.names) else View(view.store, view.rows)
     digest = hashlib.sha256(everything.row_hashes().tobytes())
     kinds = np.concatenate(view.store.fetch(*everything.calls(_kinds)))
-    digest.update(repr((settings_key(settings), view.names[:], kinds.tolist(), view.rows.target.classes)).encode())
+    # The hashes cover the values of all that is known of a row, but not which is which, nor which rows were left out.
+    rows = view.rows
+    given = [each is not None for each in (rows.groups, rows.time, rows.weights)]
+    targets = [rows.target.task, *((part.task, part.classes) for part in rows.target.parts)]
+    digest.update(repr((settings_key(settings), view.names[:], kinds.tolist(), targets, given)).encode())
+    digest.update(b"" if rows.positions is None else rows.positions.tobytes())
     return digest.hexdigest()
 
 

@@ -70,18 +70,28 @@ def as_records(events: np.ndarray, times: np.ndarray, names: tuple[str, str] = (
     return records
 
 
-def read_target(y: Any, n_rows: int, task: str = "auto") -> Target:
-    """Any kind of target, checked."""
+def is_records(y: Any) -> bool:
+    return bool(getattr(getattr(y, "dtype", None), "names", None))
+
+
+def several_columns(y: Any) -> list[tuple[Any, Any]] | None:
+    """The label and the values of each target, or None unless y is a table of several."""
     if isinstance(y, Target) or y is None or is_series(y):
-        return as_target(y, n_rows, task)
-    if getattr(getattr(y, "dtype", None), "names", None):
-        return _survival(y, n_rows, task)
+        return None
     table = y if is_frame(y) else y.toarray() if is_sparse(y) else as_array(y)
     if len(table.shape) != 2 or table.shape[1] == 1:
+        return None
+    return [(label, take_columns(table, [j])) for j, label in enumerate(labels_of(table) or range(table.shape[1]))]
+
+
+def read_target(y: Any, n_rows: int, task: str = "auto") -> Target:
+    """Any kind of target, checked."""
+    if is_records(y):
+        return _survival(y, n_rows, task)
+    if (columns := several_columns(y)) is None:
         return as_target(y, n_rows, task)
     parts = []
-    for j, label in enumerate(labels_of(table) or range(table.shape[1])):
-        column = take_columns(table, [j])
+    for label, column in columns:
         values = one_column(column)[1].values
         try:
             if len(values) != n_rows or not (values == values[0]).all():  # a rare label may be absent from a fold

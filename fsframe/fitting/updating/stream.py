@@ -55,11 +55,13 @@ class Stream:
         earlier, self._reuse = self._reuse, Reuse()  # counts that a failure leaves half done must not be used again
         if not (grown.extends_earlier and key == self._settings):
             earlier, self._hashes = Reuse(), None
-        tallies = earlier.tallies
-        if not (tallies and tallies.add(table, target)):
-            tallies = settings.estimator.tallies(table, target)
-        reuse = Reuse(tallies=tallies, cleared=earlier.cleared or {})
         with open_view(table, target, settings, per_row, self._hashes) as view:
+            tallies = earlier.tallies
+            if not view.rows.is_plain or view.rows.whole or settings.class_weight or settings.column_groups:
+                tallies = None  # they count each row once, for one target
+            elif not (tallies and tallies.add(table, target)):
+                tallies = settings.estimator.tallies(table, target)
+            reuse = Reuse(tallies=tallies, cleared=earlier.cleared or {})
             selection = select_from(view, settings, reuse)
         if self._X is not None:
             selection = selection.with_note(_what_was_reused(tallies, table.n_rows, added))
@@ -72,7 +74,8 @@ class Stream:
         whole = {}
         for name, values in per_row.items():
             if self._X is not None and (values is None) == (name in self._per_row):
-                raise InputError(f"{name} must be given with every batch, or with none.")
+                had = "had it" if values is None else "had none"
+                raise InputError(f"{name} must be given with every batch, or with none. The earlier batches {had}.")
             if values is not None:
                 earlier = [self._per_row[name]] if self._X is not None else []
                 whole[name] = joined([*earlier, as_series(values, n_added, name)])
