@@ -60,7 +60,7 @@ def _frame(table: Any, use_threads: bool = True) -> pd.DataFrame:
     table = _plain(table.drop_columns(list(filter(_UNNAMED_INDEX.fullmatch, table.column_names))))
     check_names(table.column_names)
     with library_errors():
-        frame = table.to_pandas(ignore_metadata=True, use_threads=use_threads)
+        frame = table.to_pandas(ignore_metadata=True, use_threads=use_threads, date_as_object=False)
     wide = [j for j, kind in enumerate(table.schema.types) if str(kind) in ("int64", "uint64")]
     gappy = table.select([j for j in wide if table.column(j).null_count])  # as floats, keys past 2^53 would merge
     return replaced(frame, dict(_with_arrow_types(gappy).items()))
