@@ -57,7 +57,7 @@ class Histogram(Estimator):
 
     def weighted(self, weights: np.ndarray) -> Estimator | None:
         """The correction knows no weights."""
-        return None if self.correction else WeightedHistogram(Binner(self.bins, self.binning), weights / weights.sum())
+        return None if self.correction else WeightedHistogram.of(Binner(self.bins, self.binning), weights)
 
     def tallies(self, table: Table, target: Target) -> Tallies | None:
         return HistogramTallies.of(table, target, self.bins, bool(self.correction))
