@@ -180,6 +180,9 @@ def default_picks(ask, pair, relevance, n_rows, count, max_similar):
     def top(columns, score, size):
         return sorted(columns, key=lambda f: (-round(score(f), 9), -relevance[f]))[:size]
 
+    def beside_picks(question):
+        return lambda f: ask(question, f, picks)
+
     def alone(f):
         return ask("glance", f, [])
 
@@ -188,7 +191,7 @@ def default_picks(ask, pair, relevance, n_rows, count, max_similar):
 
     while len(picks) < count:
         rest = [f for f in range(width) if f not in picks]
-        nominees = top(top(rest, lambda f: ask("glance", f, picks), 6), lambda f: ask("promise", f, picks), 6)
+        nominees = top(top(rest, beside_picks("glance"), 6), beside_picks("promise"), 6)
         admitted, merit = [f for f in nominees if ask("surprise", f, picks) > np.log(200 * width / (len(picks) + 1))], 0
         if not admitted:
             standing_out = sum(alone(f) * n_rows > np.log(width) for f in rest)

@@ -85,8 +85,8 @@ def test_a_design_that_was_not_declared_is_named_in_a_warning(rng):
     frame = pd.DataFrame(X[:, :2]).add_prefix("marker")
     with pytest.warns(UserWarning, match="'patient'.*groups"):
         Selector().fit(frame.assign(patient=patient.astype(str)), y)
+    days = pd.date_range("2020-01-01", periods=len(y))
     with pytest.warns(UserWarning, match="'day'.*time"):
-        days = pd.date_range("2020-01-01", periods=len(y))
         Selector().fit(frame.assign(day=days), X[:, 0] + np.linspace(0, 5, len(y)))
 
 

@@ -53,7 +53,8 @@ def test_a_pure_pair_is_found_by_each_route(kind, rng):
     X, y = pure_pair(kind, rng)
     fitted = Selector().fit(X, y)
     assert set(fitted.selected_) == {7, 41}
-    assert {7, 41} <= set(found := Selector(search="all_relevant").fit(X, y).selected_) and len(found) <= 3
+    assert {7, 41} <= set(found := Selector(search="all_relevant").fit(X, y).selected_)
+    assert len(found) <= 3
     best = fsframe.interactions(X, y, top=5)
     assert (best.columns.tolist(), len(best)) == (["columns", "score", "p_value"], 5)
     assert best["columns"][0] == ("x7", "x41")
@@ -144,7 +145,8 @@ def test_p_values_of_noise_are_not_too_small_and_none_may_be_kept(rows, share):
 
 def test_all_relevant_on_madelon_and_colon(real):
     found = set(Selector(search="all_relevant").fit(*real("madelon")).selected_)
-    assert found >= MADELON and len(found) <= 21
+    assert found >= MADELON
+    assert len(found) <= 21
     X, y = real("colon")
     by_ranks = stats.false_discovery_control(stats.mannwhitneyu(X[y == y[0]], X[y != y[0]]).pvalue) <= 0.05
     assert len(Selector(search="all_relevant").fit(X, y).selected_) >= 0.4 * by_ranks.sum()
