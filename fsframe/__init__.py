@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from fsframe.estimators.base import Probe as Probe
     from fsframe.evaluators.base import Evaluator as Evaluator
     from fsframe.evaluators.split import Split as Split
+    from fsframe.information.judge import Judge as Judge
     from fsframe.information.questions import Information as Information
     from fsframe.measures import interactions as interactions
     from fsframe.measures import mutual_information as mutual_information
@@ -45,6 +46,7 @@ _HOMES = {
     "Evaluator": "evaluators.base",
     "Information": "information.questions",
     "InputError": "base.errors",
+    "Judge": "information.judge",
     "Leader": "criteria.ranking",
     "PairCriterion": "criteria.base",
     "Probe": "estimators.base",

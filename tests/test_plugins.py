@@ -135,6 +135,7 @@ def test_the_manual_lists_members_that_exist(mixed):
             with fsframe.cross_validation(Spy(), walk) as folds:
                 folds.scores([[walk.advance().column]])
             seen.update(Walk=walk, Information=walk.info, Column=walk.info.column(0), Table=walk.table([0]))
+            seen.update(Judge=walk.judge, Ranking=fsframe.Ranking(None, walk.info))
             return 1, "looked"
 
     Selector(search=Look()).fit(*mixed)
