@@ -114,6 +114,14 @@ def test_the_groups_column_is_named_as_such():
     assert Selector().fit(X, patient % 2, groups=patient).explain()["verdict"].tolist() == ["design", "kept"]
 
 
+def test_a_pick_that_only_the_test_can_see_is_not_called_noise():
+    """The three sites' levels swamp the held-out gain, while within each site the effects are plain."""
+    rng = np.random.default_rng(0)
+    site, X = np.repeat(np.arange(3), 300), rng.normal(size=(900, 4))
+    selector = Selector().fit(X, 30 * site + X[:, 1] + X[:, 2] + rng.normal(size=900), groups=site)
+    assert selector.explain()["verdict"].tolist() == ["noise", "kept", "kept", "noise"]
+
+
 def test_what_a_quick_fit_did_not_measure_is_not_claimed():
     X = np.random.default_rng(0).normal(size=(500, 500))
     selector = Selector("histogram", "jmi", n_features_to_select=2, exclude=[0]).fit(X, X[:, 7] + X[:, 9] > 0)

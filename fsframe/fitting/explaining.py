@@ -13,7 +13,7 @@ from fsframe.search.walk import Walk
 from fsframe.table.rows import Rows
 
 MOST_RELATED = 20  # the first picks, among which redundancy and interactions are measured
-_STANDARD_ERRORS = 2
+STANDARD_ERRORS = 2  # by which a held-out gain must be above zero to count
 
 
 class Verdict(enum.IntEnum):
@@ -146,21 +146,25 @@ def _of_dropped(walk: Walk, picks: list[int], others: np.ndarray) -> tuple[np.nd
             reached, variance = reached + step.gain, variance + step.gain_se**2
             if reached < gain[place := np.searchsorted(others, step.column)]:
                 gain[place], error[place] = max(reached, 0), variance**0.5
-                adds[place] &= reached > _STANDARD_ERRORS * error[place]
+                adds[place] &= reached > STANDARD_ERRORS * error[place]
     is_related = np.isin(others, judge.real_among(others, [], judge.least_alone()))
     return np.select([adds, is_related], [Verdict.WOULD_ADD, Verdict.REDUNDANT], Verdict.NOISE), gain, error
 
 
 def _of_kept(walk: Walk, kept: list[Step]) -> list[Verdict]:
-    """By the held-out gains, since testing each pick again would refit the models of all the picks before it."""
+    """A search that chose its count has tested each pick. For any other, that would refit all the earlier models."""
     if walk.is_fruitless:
         return [Verdict.KEPT_UNSURE] * len(kept)
     judge, n_rows, n_columns = walk.judge, walk.info.view.n_rows, len(walk.info.candidates)
     related = judge.real_among(np.array([step.column for step in kept], np.intp), [], judge.least_alone()).tolist()
     verdicts = []
-    for place, step in enumerate(kept, 1):
-        luck = max(least_surprise(FALSE_ALARMS, place, n_columns) / n_rows, _STANDARD_ERRORS * (step.gain_se or 0))
-        if step.together or (step.gain or 0) > luck or (place == 1 and step.column in related):
+    for place, step in enumerate(kept):
+        if walk.limit is None or not place:
+            is_sure = bool(judge.is_real(step.column, walk.picks[: walk.picks.index(step.column)], place))
+        else:
+            luck = least_surprise(FALSE_ALARMS, place + 1, n_columns) / n_rows
+            is_sure = (step.gain or 0) > max(luck, STANDARD_ERRORS * (step.gain_se or 0))
+        if is_sure or step.together or (not place and step.column in related):
             verdicts.append(Verdict.KEPT)
         else:
             verdicts.append(Verdict.KEPT_RELATED if step.column in related else Verdict.KEPT_UNSURE)

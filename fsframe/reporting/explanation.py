@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fsframe.fitting.explaining import Verdict
+from fsframe.fitting.explaining import STANDARD_ERRORS, Verdict
 from fsframe.fitting.selection import Selection
 from fsframe.reporting.words import joined, nats, quoted
 
@@ -107,7 +107,9 @@ class _Reasons:
         if found.is_fruitless:
             return "no better than noise; kept only so that the selection is not empty"
         if verdict == Verdict.KEPT:
-            return self._adds(gain)
+            if gain > STANDARD_ERRORS * found.gain_se[column]:
+                return self._adds(gain)
+            return f"adds more than luck by the test, though held-out rows show only {nats(max(gain, 0))} nats"
         adds = f"{self._adds(gain)}, which could be luck" if round(gain, 5) > 0 else self._adds(gain)
         if verdict == Verdict.KEPT_RELATED:
             return f"{adds}, but is related to the target by itself"

@@ -40,9 +40,11 @@ def verdict(selection: Selection) -> str:
         return f"{kept} as related to the target, whether redundant or not."
     if math.isnan(found.information):
         return f"{kept}. What they tell about the target together was not measured."
+    if round(found.information, 5) <= 0:
+        return f"{kept}, but held-out rows show no information about the target."
     share = found.information / found.entropy
     meaning = f": {_percent(share)} of the uncertainty in its classes" if share > 0 else ""
-    return f"{kept}, with {nats(max(found.information, 0))} nats of information about the target{meaning}."
+    return f"{kept}, with {nats(found.information)} nats of information about the target{meaning}."
 
 
 def _percent(share: float) -> str:
@@ -76,5 +78,5 @@ def _stopping(selection: Selection) -> list[str]:
     last = max((place for place, step in enumerate(steps) if step.kept), default=len(steps))
     if gains := [step.gain for step in steps[last + 1 :] if step.gain is not None]:
         added = f"{nats(sum(gains))} nats in all" if round(sum(gains), 5) > 0 else "nothing"
-        lines.insert(0, f"The {counted(len(gains), 'pick')} tried after the last kept one added {added}.")
+        lines.insert(0, f"The search tried {counted(len(gains), 'more pick')}, which added {added}.")
     return lines
