@@ -17,7 +17,9 @@ def as_html(selection: Selection) -> str:
 
     def row(tag: str, cells: list[str]) -> str:
         pairs = zip(sides, cells, strict=True)
-        return "".join(f'<{tag} style="text-align: {side}">{escape(cell)}</{tag}>' for side, cell in pairs)
+        return "".join(
+            f'<{tag} style="text-align: {side}; padding: .2em .5em">{escape(cell)}</{tag}>' for side, cell in pairs
+        )
 
     left = len(selection.relevance) - len(table.rows)
     lines = [
