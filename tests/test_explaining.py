@@ -8,7 +8,7 @@ import pytest
 from sklearn.exceptions import NotFittedError
 
 from fsframe import Selector
-from tests.test_stored import RELEASED, opened
+from tests.test_stored import opened
 
 pytestmark = pytest.mark.filterwarnings("ignore:Trying to unpickle estimator", "ignore:The search found that nothing")
 
@@ -132,7 +132,7 @@ def test_what_a_quick_fit_did_not_measure_is_not_claimed():
     assert sorted(selector.ranking_[[7, 9]]) == [1, 2]
 
 
-@pytest.mark.parametrize("name", RELEASED)
+@pytest.mark.parametrize("name", ["fitted", "configured", "wrapper", "pipeline"])
 def test_a_version_1_pickle_explains_what_it_knows(name):
     selector = opened(name)[0]
     found = selector.explain()
