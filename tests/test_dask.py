@@ -365,3 +365,13 @@ def test_all_relevant_with_several_designs_on_a_cluster(client):
     X, y, _, settings = study("column_groups")
     per_row = study("groups")[2] | study("sample_weight")[2]
     assert_same_explanation(X, y, per_row, search="all_relevant", **settings)
+
+
+@pytest.mark.parametrize("command", ["select", "interactions"])
+def test_roles_in_a_file_on_the_cluster(command, client, tmp_path):
+    X, y, *_ = study("survival")
+    frame = X.assign(event=y["event"], span=y["time"], patient=study("groups")[2]["groups"])
+    frame.assign(span=frame["span"].mask(frame.index % 9 == 0)).to_parquet(file := tmp_path / "data.parquet")
+    line = [command, str(file), "-t", "span", "--event", "event", "--groups", "patient"]
+    here, there = (CliRunner().invoke(cli, line + more) for more in ([], ["--scheduler", client.scheduler.address]))
+    assert (there.exit_code, there.stdout) == (0, here.stdout)
