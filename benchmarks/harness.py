@@ -9,9 +9,9 @@ THREADS = 2
 
 
 def seconds(work, budget=1.5, most=7):
-    """The best of several warm runs. A run that takes the whole budget is repeated once."""
+    """The best of several warm runs. A run that takes the whole budget is repeated once, unless it is very long."""
     times, spent = [], 0.0
-    while len(times) < 2 or (spent < budget and len(times) < most):
+    while (len(times) < 2 and spent < 4 * budget) or (spent < budget and len(times) < most):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
@@ -45,32 +45,37 @@ class Report:
         raise SystemExit(bool(self.missed))
 
     def ratio(self, label, value, least=None, most=None):
-        """A ratio as text, with its target."""
+        """A ratio as text. One that misses its target is remembered."""
         text = f"{value:.0f}x" if value >= 20 else f"{value:.1f}x" if value >= 2 else f"{value:.2f}x"
-        if least is None and most is None:
-            return text
-        target = f"at least {least}x" if most is None else f"at most {most}x"
-        if (least or 0) <= value <= (most or np.inf):
-            return f"{text} ({target})"
-        self.missed.append(f"{label}: {text}, {target}")
-        return f"**{text}** (missed: {target})"
+        if not (least or 0) <= value <= (most or np.inf):
+            self.missed.append(f"{label}: {text}, " + (f"at least {least}x" if most is None else f"at most {most}x"))
+        return text
 
 
 def duration(value):
     return f"{value:.3g} s" if value >= 1 else f"{value * 1000:.3g} ms"
 
 
-def table(rows, columns, kind="smooth", classes=2, seed=0):
-    """Ten informative columns of falling strength, ten noisy mixtures of them, and noise, shuffled.
+SIGNALS = ("few", "many")
 
-    With no classes the target is a quantity.
+
+def table(rows, columns, kind="smooth", classes=2, seed=0, signal="few", shuffled=True):
+    """With no classes the target is a quantity. Unless `shuffled`, the informative columns come first.
+
+    "few": ten causes of falling strength, two of which also interact, ten noisy mixtures of them, and noise.
+    "many": a fifth of the columns are noisy readings of five hidden causes.
     """
     rng = np.random.default_rng(seed)
     X = rng.standard_normal((rows, columns))
-    signal = X[:, :10] @ np.linspace(1, 0.3, 10) + X[:, 0] * X[:, 1] + rng.standard_normal(rows) / 2
-    X[:, 10:20] += X[:, :10] @ rng.standard_normal((10, min(10, columns - 10))) / 2
+    if signal == "many":
+        causes, count = rng.standard_normal((rows, 5)), columns // 5
+        X[:, :count] += causes[:, np.arange(count) % 5] * rng.uniform(0.5, 2, count)
+        signal = causes @ np.linspace(1, 0.6, 5) + rng.standard_normal(rows) / 2
+    else:
+        signal = X[:, :10] @ np.linspace(1, 0.3, 10) + X[:, 0] * X[:, 1] + rng.standard_normal(rows) / 2
+        X[:, 10:20] += X[:, :10] @ rng.standard_normal((10, min(10, columns - 10))) / 2
     y = np.searchsorted(np.quantile(signal, np.arange(1, classes) / classes), signal) if classes else signal
-    X = X.take(rng.permutation(columns), axis=1)
+    X = X.take(rng.permutation(columns), axis=1) if shuffled else X
     if kind in ("codes", "categorical"):
         X = np.clip(np.floor(X * 2 + 5), 0, 9).astype(np.int64)
     elif kind == "tied":

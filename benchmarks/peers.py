@@ -3,13 +3,14 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from scipy.spatial import cKDTree
 from scipy.special import digamma
 from scipy.stats import gmean, rankdata
 from sklearn.feature_selection import mutual_info_classif, mutual_info_regression
 
 from benchmarks import praznik
-from benchmarks.harness import THREADS, duration, seconds, table
+from benchmarks.harness import SIGNALS, THREADS, duration, seconds, table
 from fsframe import Column, Selector, Table
 from fsframe.estimators.knn import Knn
 
@@ -21,45 +22,28 @@ def fit(X, y, *parts, picks=20, n_jobs=THREADS, **settings):
     return Selector(*parts, n_features_to_select=picks, n_jobs=n_jobs, **settings).fit(X, y)
 
 
-def _beside_praznik(report, title, cases):
-    """Each case is a label, a table as praznik gets it, a target, and the container that we get it in."""
-    if not praznik.RSCRIPT:
-        report.missed.append(f"{title}: Rscript with praznik was not found, so nothing was measured")
-        return
-    report.section(title, "table", *PRAZNIK)
-    main = []
-    for label, X, y, container in cases:
-        factors, own = [X.dtype.kind == "i"] * X.shape[1] + [True], container(X)
-        theirs, cells = praznik.run(X, y, factors, list(PRAZNIK.values()), 20, runs=3), []
-        for name, peer in PRAZNIK.items():
-            ours = seconds(partial(fit, own, y, TEXTBOOK, name, copy_threshold=None))
-            ratio, is_main = theirs[peer][0] / ours, name not in ("cmim", "ig")
-            main += [ratio] * is_main
-            cells.append(f"{duration(ours)}, {report.ratio(f'{name}, {label}', ratio, 2 if is_main else 1.5)}")
-        report.row(label, *cells)
-    print("\nGeometric mean of jmi, jmim and mrmr:", report.ratio("geometric mean", gmean(main), 6))
-
-
 def histogram(report):
-    def cases():
-        for rows, columns in [(50_000, 1000), (2000, 5000), (100, 20_000)]:
-            for kind, label in [("int32", "int32 codes"), ("int64", "int64 codes"), ("float64", "floats")]:
-                X, y = table(rows, columns, "smooth" if kind == "float64" else "codes")
-                yield f"{rows:,} x {columns:,} {label}", X.astype(kind), y, np.asarray
-
-    _beside_praznik(report, "Histogram against praznik, 20 picks", cases())
-
-
-def histogram_frames(report):
-    import pandas as pd
-
-    def cases():
-        for rows, columns, classes in [(1500, 400, 2), (300, 12_000, 3), (8000, 3000, 26), (600_000, 80, 2)]:
-            for kind, label in [("codes", "codes"), ("smooth", "floats")]:
-                X, y = table(rows, columns, kind, classes, seed=8)
-                yield f"{rows:,} x {columns:,} {label}, {classes} classes", X, y, pd.DataFrame
-
-    _beside_praznik(report, "The same from pandas frames, in other shapes", cases())
+    """Each shape comes as floats in an array or as codes in a frame, by turns."""
+    if not praznik.RSCRIPT:
+        report.missed.append("Rscript with praznik was not found, so the histogram was not measured")
+        return
+    report.section("Histogram against praznik, 20 picks", "table", "signal", "our `jmi`", *PRAZNIK)
+    main = []
+    for turn, (rows, columns) in enumerate([(150, 15_000), (2000, 5000), (40_000, 800), (600_000, 80)]):
+        for signal in SIGNALS:
+            is_codes = (turn + (signal == "many")) % 2 == 0
+            X, y = table(rows, columns, "codes" if is_codes else "smooth", signal=signal)
+            theirs = praznik.run(X, y, [is_codes] * columns + [True], list(PRAZNIK.values()), 20, runs=3)
+            own, label = (
+                pd.DataFrame(X) if is_codes else X,
+                f"{rows:,} x {columns:,} {'codes' if is_codes else 'floats'}",
+            )
+            times = {name: seconds(partial(fit, own, y, TEXTBOOK, name, copy_threshold=None)) for name in PRAZNIK}
+            ratios = {name: theirs[peer][0] / times[name] for name, peer in PRAZNIK.items()}
+            main += [ratios[name] for name in ("jmi", "jmim", "mrmr")]
+            cells = [report.ratio(f"{n}, {label}, {signal}", r, 1 if n == "ig" else 3) for n, r in ratios.items()]
+            report.row(label, signal, duration(times["jmi"]), *cells)
+    print("\nGeometric mean of jmi, jmim and mrmr:", report.ratio("geometric mean against praznik", gmean(main), 10))
 
 
 def _pair_on_kd_tree(points, y, k=3):
@@ -91,7 +75,6 @@ def versus(report, label, ours, peer, theirs, least=None):
 
 
 def knn(report):
-    import pandas as pd
     from mrmr import mrmr_classif
 
     report.section("knn against its peers", "work", "fsframe", "peer", "its time", "ratio")

@@ -6,11 +6,12 @@ python -m benchmarks.speed [PART ...]
 import sys
 import warnings
 
-from benchmarks import cluster, interfaces, peers, scaling, survey, updating
+from benchmarks import cluster, default, interfaces, peers, scaling, survey, updating
 from benchmarks.harness import Report
 
 PARTS = [
-    *(peers.histogram, peers.histogram_frames, peers.knn, peers.phi_d, peers.fast_select),
+    *(default.one_model_fit, default.other_tables, default.serial_share, default.pair_scan, default.all_relevant),
+    *(peers.histogram, peers.knn, peers.phi_d, peers.fast_select),
     *(survey.criteria, survey.tables, survey.searches),
     *(scaling.growth, scaling.threads, scaling.large, scaling.bandwidth),
     *(interfaces.containers, interfaces.commands, interfaces.reuse),

@@ -57,8 +57,9 @@ def shapes_of(column, bins):
 
 
 def surprise(chi_square, freedom, k, n):
-    share = min(chi_square / (n * k), 0.75)
-    x = -max(0, n - 1.5 - (k + freedom / k) / 2) * k * np.log(1 - share) + max(0, chi_square - 0.75 * n * k)
+    rank = max(1, min(k, freedom / k))
+    share = min(chi_square / (n * rank), 0.75)
+    x = -max(0, n - 1.5 - (k + freedom / k) / 2) * rank * np.log(1 - share) + max(0, chi_square - 0.75 * n * rank)
     if freedom < 1 or x <= freedom:
         return 0.0
     decay = (x + 2 - max(freedom, 2)) / (2 * x)

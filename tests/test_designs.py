@@ -53,6 +53,13 @@ def test_a_constant_of_each_group_is_kept_if_it_is_real(rng):
     assert kept(X, X[:, 5] + rng.normal(size=80)[patient] / 2, per_row={"groups": patient}) == {5}
 
 
+def test_a_strong_constant_of_each_group_comes_before_a_weak_measurement(rng):
+    X, _, patient = patients(rng, 40, 100)
+    X[:, 0] = rng.normal(size=len(X))
+    y = 2 * X[:, 5] + rng.normal(size=40)[patient] + 0.3 * X[:, 0] + rng.normal(size=len(X))
+    assert Selector().fit(X, y, groups=patient).selected_.tolist() == [5, 0]
+
+
 def test_weak_columns_are_found_within_four_hospitals_and_the_hospital_is_never_picked(rng):
     hospital, X = np.repeat(np.arange(4), 1000), rng.normal(size=(4000, 16))
     y = 0.15 * X[:, :3].sum(axis=1) + hospital + rng.normal(size=4000)

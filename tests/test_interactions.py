@@ -124,6 +124,13 @@ def test_all_relevant_keeps_copies_and_sees_means_spreads_and_shapes(rng):
     assert np.flatnonzero(np.isnan(fitted.p_values_)).tolist() == [0]
 
 
+def test_all_relevant_sees_the_spread_of_a_quantity_and_the_ranks_of_a_skewed_one(rng):
+    X, search = rng.normal(size=(2000, 40)), {"name": "all_relevant", "fdr": 0.001}
+    y = np.exp(X[:, 0] / 3) * rng.normal(size=2000)
+    assert set(Selector(search=search).fit(X, y).selected_) == {0}
+    assert set(Selector(search=search).fit(X, np.exp(4 * (y + X[:, 1] / 5))).selected_) == {0, 1}
+
+
 @pytest.mark.parametrize("fdr", [0.02, 0.3])
 def test_all_relevant_applies_the_rule_to_its_own_p_values(fdr, rng):
     X = rng.normal(size=(300, 200))

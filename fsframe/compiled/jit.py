@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
@@ -42,11 +43,23 @@ def _digest(folder: Path) -> str:
     return hashlib.sha256(b"".join(file.read_bytes() for file in files if file.is_file())).hexdigest()[:8]
 
 
+def _without_collecting(compile_for: Callable[[Any], Any], signature: Any) -> Any:
+    """Compiling makes millions of objects, and looking through them for garbage would add a fifth to its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        return compile_for(signature)
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def kernel(function: Callable[..., Any]) -> Any:
     """A compiled function that Python calls. Its helpers must lie in its own folder."""
     # numba's cache watches only the function's own file, so its name carries a digest of the others.
     function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename).parent)
     compiled = _compile(function)
+    compiled.compile = functools.partial(_without_collecting, compiled.compile)
     with contextlib.suppress(RuntimeError):  # no folder is writable, so compile in every process
         compiled._cache = _Cache(function)
     return compiled

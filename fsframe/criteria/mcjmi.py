@@ -98,6 +98,7 @@ class _Measured(Ranking):
             return entering
         pointed = judge.pointed_to(candidates, picks, _POINTED_TO + count - 1)
         order = self._by_increment(pointed[judge.is_real(pointed, picks, len(picks))], 0.0)
+        order = judge.with_leader_between(order, candidates, picks)
         if not entering:
             found = self._interaction(order, candidates)
             scans = scans._replace(has_stalled=scans.has_stalled or not order)

@@ -16,6 +16,7 @@ from fsframe.table import Column, Table
 
 _LONGEST_CALL_SECONDS = 0.1  # a plugin's call cannot be interrupted
 _PROBE_BUDGET_ROWS = 2_500_000
+_JUDGE_BUDGET_ROWS = 20_000  # a judge's probes are far larger, and older ones are seldom asked again
 
 
 @attrs.frozen(eq=False)
@@ -105,6 +106,8 @@ class Answers:
         self._estimator, self._rows = view.store.share(estimator), view.shared_positions
         self._probes: collections.OrderedDict[tuple[int, ...], Any] = collections.OrderedDict()
         self._is_judge = "losses" in estimator.provides
+        budget = _JUDGE_BUDGET_ROWS if self._is_judge else _PROBE_BUDGET_ROWS
+        self._most_probes = 2 + view.rows.are_related + budget // self.n_rows
         self._for_candidates: collections.OrderedDict[tuple[int, ...], Any] = collections.OrderedDict()
         self._relevance: np.ndarray | None = None
         self._focus: _Blocks | None = None
@@ -172,7 +175,7 @@ class Answers:
             for position in [*(self._members.get(key[size], ()) if self._is_judge else ()), key[size]]:
                 probe = self.store.hold(_extend, [(probe, self._handle(position))], self.seconds(size - 1))[0]
             self._probes[key[: size + 1]] = probe
-        while len(self._probes) > max(2, _PROBE_BUDGET_ROWS // self.n_rows):
+        while len(self._probes) > self._most_probes:
             self._probes.popitem(last=False)
         return self._probes[key]
 
@@ -181,11 +184,10 @@ class Answers:
         if not self._is_judge:
             return self._probe(key)
         if key not in self._for_candidates:
-            self._for_candidates[key] = self.store.hold(
-                call_method, [(self._probe(key), "for_candidates")], self.seconds(0)
-            )[0]
-            while len(self._for_candidates) > max(2, _PROBE_BUDGET_ROWS // (4 * self.n_rows)):
+            while len(self._for_candidates) > _JUDGE_BUDGET_ROWS // self.n_rows:
                 self._for_candidates.popitem(last=False)
+            call = self._probe(key), "for_candidates"
+            self._for_candidates[key] = self.store.hold(call_method, [call], self.seconds(0))[0]
         self._for_candidates.move_to_end(key)
         return self._for_candidates[key]
 

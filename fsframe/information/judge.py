@@ -104,6 +104,10 @@ class Judge:
         chances = [math.erfc(each.gain / (each.gain_se + 1e-300) / 2**0.5) / 2 for each in changes]
         return -np.log(np.maximum(chances, 1e-300)).reshape(np.shape(f))
 
+    def surprise_alone(self, f: np.ndarray) -> np.ndarray:
+        """Of any relation with the target, also one that does not help to predict it."""
+        return self._info.ask("surprise_alone", f) if self.has_tests else self.surprise(f, [])
+
     def is_real(self, f: Any, given: Sequence[int], n_found: int) -> np.ndarray:
         """Whether each adds more than luck would, once `n_found` columns are known to be real."""
         return self.surprise(f, given) > least_surprise(FALSE_ALARMS, n_found + 1, self._n_columns)
@@ -233,6 +237,24 @@ class Judge:
             if size >= len(candidates) or promises.max() >= glances[ahead[-1]]:
                 return candidates[ahead[best(promises, count)]]
             size *= 4
+
+    def with_leader_between(self, real: list[int], candidates: np.ndarray, given: Sequence[int]) -> list[int]:
+        """Real columns, best first, and ahead of them one that tells more but shows only between groups or times.
+
+        There the test has few observations, so its promise says nothing of how much a column would gain.
+        """
+        if not (self.has_tests and self._rows.are_related):
+            return real
+        glances = self._info.ask("glance_between", candidates, given)
+        rival, needed = (
+            int(candidates[best(glances, 1)[0]]),
+            least_surprise(FALSE_ALARMS, len(given) + 1, self._n_columns),
+        )
+        if glances.max() * len(self._rows) < needed / 2 or real[:1] == [rival] or self.surprise(rival, given) <= needed:
+            return real
+        if real and self.information([*given, rival]) <= self.information([*given, real[0]]):
+            return real
+        return list(dict.fromkeys([rival, *real]))
 
     def promise(self, f: Any, given: Sequence[int]) -> np.ndarray:
         """Each gain by the test, with no model refitted."""

@@ -32,7 +32,7 @@ class AllRelevant(Search):
         surprises = np.full(len(walk.info.names), np.nan)
         surprises[everyone] = np.maximum.reduce(
             [
-                judge.surprise(everyone, []) + math.log(_ALONE),
+                judge.surprise_alone(everyone) + math.log(_ALONE),
                 self._beside_picks(walk) + math.log(_BESIDE_PICKS),
                 judge.surprise_in_pairs(self.fdr * _IN_A_PAIR) + math.log(_IN_A_PAIR),
                 np.zeros(len(everyone)),

@@ -20,10 +20,10 @@ def auto_count(walk: Walk) -> tuple[list[int], str]:
 def real_picks(walk: Walk) -> tuple[list[int], str | None]:
     """The same, but with no column and no reason where nothing is real."""
     judge, real = walk.judge, list[int]()
-    curve, last_real, size = [0.0], 0, 0
+    curve, last_real, size, flat_from = [0.0], 0, 0, 0
     while True:
         if size == len(walk.steps) and not (walk.advance(reluctant=not size) or walk.take_near_copy()):
-            why = "no column was left to try"
+            why = "no column was left to try" if flat_from == size else "further columns added no information"
             break
         *given, pick = picks = walk.picks[: (size := size + 1)]
         step = walk.steps[size - 1]

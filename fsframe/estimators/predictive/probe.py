@@ -79,14 +79,21 @@ class PredictiveProbe(Probe):
     def for_candidates(self) -> Residuals:
         kinds = {model.loss for model in self.models}
         most = max(self._loss, 1e-9) if kinds <= {BINARY, SOFTMAX} else np.inf
-        tests = [Test.of(self.models, *each, self.run) for each in zip(self.at_scales, self.folds.scales, strict=True)]
+        residuals = [model.residuals for model in self.models]
+        scales = list(zip(self.at_scales, self.folds.scales, strict=True))
+        tests = [Test.of(residuals, *each, self.run) for each in scales]
         return Residuals(
             tests,
+            [[Test.of([own], *each, self.run) for each in scales] for own in residuals]
+            if len(residuals) > 1
+            else [tests],
             self.models[0].y[-1],
             self.picks.n_rows,
             self.set_information(),
             most,
             kinds == {NORMAL},
+            [model.y[0] for model in self.models if model.loss == NORMAL and self.first_loss is None],
+            self.folds.weights,
             self.neighbours,
         )
 

@@ -10,16 +10,16 @@ import numpy as np
 from fsframe.compiled import simd
 from fsframe.estimators.base import Probe
 from fsframe.estimators.predictive import likeness, pairs, scores
-from fsframe.estimators.predictive.encoding import Columns
+from fsframe.estimators.predictive.encoding import Columns, bins_for, encode
 from fsframe.estimators.predictive.interplay import Member, joint_surprise
 from fsframe.estimators.predictive.lanes import lanes_of
-from fsframe.estimators.predictive.model import Model
 from fsframe.estimators.predictive.neighbours import Neighbours
 from fsframe.estimators.predictive.picks import Picks
 from fsframe.estimators.predictive.scales import Scale
 from fsframe.estimators.predictive.scores import FOR_LINEAR, JOINT, SHAPED, STRAIGHT, Directions
-from fsframe.estimators.predictive.vectors import LANES, blank, orthonormal
-from fsframe.stores.base import Run
+from fsframe.estimators.predictive.vectors import LANES, blank, filled, orthonormal
+from fsframe.stores.base import Run, in_turn
+from fsframe.table import Column
 
 Array = np.ndarray
 _OWN_SHARE = 1e-4  # of its variance, that an output's residual must have apart from the others'. Classes' sum to zero
@@ -75,12 +75,13 @@ class Test:
     mark: int = attrs.Factory(lambda: uuid.uuid4().int)
 
     @classmethod
-    def of(cls, models: list[Model], picks: Picks, scale: Scale, run: Run) -> "Test":
-        n, n_rows, k = scale.n, len(models[0].folds.order), sum(len(model.y) for model in models)
-        members = range(max(len(model.residuals) for model in models))
+    def of(cls, residuals: list[Array], picks: Picks, scale: Scale, run: Run) -> "Test":
+        """Each target's residuals are [model, output, row]."""
+        n, n_rows, k = scale.n, residuals[0].shape[2], sum(each.shape[1] for each in residuals)
+        members = range(max(map(len, residuals)))
 
         def gathered(member: int) -> tuple[Array, Any]:
-            lines = np.concatenate([model.residuals[-member] for model in models], out=blank(k, n_rows))
+            lines = np.concatenate([each[-member] for each in residuals], out=blank(k, n_rows))
             lines = orthonormal(scale.observed(lines), picks.basis, n, _OWN_SHARE)
             return lines, lanes_of(lines, picks, scale) if member == members[-1] else None
 
@@ -132,32 +133,52 @@ class Test:
         return np.logaddexp.reduce(self.parts(block, which, 0) + np.log(shares)[:, None])
 
 
+def _at_best_scale(tests: list[Test], block: Encoded, which: Array) -> Array:
+    best = np.max([test.surprise(each, which) for test, each in zip(tests, block.at_scales, strict=True)], axis=0)
+    return np.maximum(best - np.log(len(tests)), 0)
+
+
 @attrs.frozen(eq=False, slots=False)
 class Residuals(Probe):
-    """There is one of the `tests` for each scale. `target` is one line that stands for the target."""
+    """There is one of the `tests` for each scale. `target` is one line that stands for the target.
+
+    Several targets' losses add up, so their gains come from tests `of_each_target`.
+    `quantities` are the standardised values of the targets that are numbers, and `weights` the rows'.
+    """
 
     tests: list[Test]
+    of_each_target: list[list[Test]]
     target: Array
     n_rows: int
     known: float  # I(S;C)
     most: float  # the most that can still be gained: the classes' loss, or else infinity
     is_quantity: bool
+    quantities: list[Array]
+    weights: Array
     neighbours: Neighbours | None
 
-    def _nats(self, gains: list[Array]) -> Array:
-        nats = sum(gains[1:], gains[0]) / self.n_rows
+    def _gain(self, block: Encoded, which: Array, first_robust: int | None, only_between: bool = False) -> Array:
+        nats = np.zeros(len(which))
+        for tests in self.of_each_target:
+            for test, own in zip(tests, block.at_scales, strict=True):
+                if test.scale.units is not None or not only_between:
+                    nats += test.gain(
+                        own, which, len(test.against.lanes) * LANES if first_robust is None else first_robust
+                    )
+        nats /= self.n_rows
         return nats if self.most == np.inf else -self.most * np.expm1(-nats / self.most)
 
     def glance(self, block: Encoded, which: Array) -> Array:
         """The promise, or somewhat more, in half the time."""
-        return self._nats(
-            [t.gain(b, which, len(t.against.lanes) * LANES) for t, b in zip(self.tests, block.at_scales, strict=True)]
-        )
+        return self._gain(block, which, None)
+
+    def glance_between(self, block: Encoded, which: Array) -> Array:
+        """The same at the scales that compare groups or stretches of time with each other."""
+        return self._gain(block, which, None, only_between=True)
 
     def promise(self, block: Encoded, which: Array) -> Array:
         """The gain by the test alone. It divides by the loss's curvature, which is constant for a quantity."""
-        pairs = zip(self.tests, block.at_scales, strict=True)
-        return self._nats([t.gain(b, which, t.against.n_outputs * self.is_quantity) for t, b in pairs])
+        return self._gain(block, which, int(self.is_quantity))
 
     def information(self, block: Encoded, which: Array) -> Array:
         gain = self.promise(block, which)
@@ -166,10 +187,26 @@ class Residuals(Probe):
         return self.known + gain
 
     def surprise(self, block: Encoded, which: Array) -> Array:
-        best = np.max(
-            [test.surprise(each, which) for test, each in zip(self.tests, block.at_scales, strict=True)], axis=0
-        )
-        return np.maximum(best - np.log(len(self.tests)), 0)
+        return _at_best_scale(self.tests, block, which)
+
+    def surprise_alone(self, block: Encoded, which: Array) -> Array:
+        """With no picks. A column may shift only a quantity's ranks, if that is skewed, or only its spread."""
+        found = [_at_best_scale(tests, block, which) for tests in [self.tests, *self._tests_of_shapes]]
+        return np.logaddexp.reduce(found) - np.log(len(found))
+
+    @functools.cached_property
+    def _tests_of_shapes(self) -> list[list[Test]]:
+        n, shapes = self.n_rows, []
+        for values in self.quantities:
+            encoded = encode(Column(values[:n], False).as_table(), np.arange(n), bins_for(n))
+            shapes.append(filled(encoded.shapes[encoded.dense(0, n)[1]].T) * self.weights)
+        return [
+            [
+                Test.of([own[None, None, i] for own in shapes], Picks.none(t.scale.n), t.scale, in_turn)
+                for t in self.tests
+            ]
+            for i in range(2 if shapes else 0)
+        ]
 
     @functools.cached_property
     def _runs(self) -> list[tuple[int, pairs.Runs]]:

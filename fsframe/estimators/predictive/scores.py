@@ -59,9 +59,10 @@ def surprise(chi_square: float, freedom: float, n_outputs: int, n: int) -> float
     The statistic is first made a likelihood ratio, with Bartlett's factor, or few rows could show nothing.
     Past a share of 3/4, that would claim more than a perfect match of two fair coins is worth.
     """
-    share = min(chi_square / (n * n_outputs), 0.75)
-    ratio = -max(0.0, n - 1.5 - (n_outputs + freedom / n_outputs) / 2) * n_outputs * math.log1p(-share)
-    a, x = freedom / 2, (ratio + max(0.0, chi_square - 0.75 * n * n_outputs)) / 2
+    rank = max(1.0, min(float(n_outputs), freedom / n_outputs))  # of canonical correlations, taken to be equal
+    share = min(chi_square / (n * rank), 0.75)
+    ratio = -max(0.0, n - 1.5 - (n_outputs + freedom / n_outputs) / 2) * rank * math.log1p(-share)
+    a, x = freedom / 2, (ratio + max(0.0, chi_square - 0.75 * n * rank)) / 2
     if freedom < 1 or x <= a:
         return 0.0
     return max(0.0, x - a * math.log(x) + math.lgamma(a) + math.log(x + 1 - max(a, 1.0)))
