@@ -11,7 +11,15 @@ from fsframe.stores.copies import distinct_rows
 from fsframe.stores.local import LocalStore
 from fsframe.stores.view import View
 from fsframe.table import Column, Table, as_table, as_target
-from fsframe.table.containers import as_frame_or_matrix, check_lengths, check_shape, columns_of, labels_of, mask_of
+from fsframe.table.containers import (
+    as_frame_or_matrix,
+    check_lengths,
+    check_shape,
+    columns_of,
+    labels_of,
+    mask_of,
+    refuse_dask,
+)
 from fsframe.table.model import numbered_names
 from fsframe.table.naming import check_names, is_mask
 from fsframe.table.rows import Rows
@@ -57,6 +65,7 @@ def _marked_columns(parts: list[Any], categorical: Any) -> tuple[list[Column], l
 def _labels(part: Any) -> Sequence[Any]:
     if isinstance(part, Table):
         return part.names
+    refuse_dask(part)
     check_shape(part.shape)
     return labels_of(part) or numbered_names(part.shape[1])
 

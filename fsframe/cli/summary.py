@@ -41,8 +41,8 @@ def result_table(selection: Selection) -> str:
 
 
 def _shares(selection: Selection, steps: list[Step]) -> list[float | None]:
-    """What the picks so far hold of the most information that any step reached."""
-    most = max((step.information or 0.0 for step in selection.trace), default=0.0)
+    """What the picks so far hold of the most information that the kept ones reach."""
+    most = max((step.information or 0.0 for step in steps), default=0.0)
     if most <= 0 or selection.findings.is_fruitless:
         return []
     return [None if step.information is None else max(step.information, 0) / most for step in steps]

@@ -71,12 +71,16 @@ def as_table(X: Any, categorical: Any = None) -> Table:
     return attrs.evolve(table, categorical=table.categorical | mask_of(categorical, table.names))
 
 
+def refuse_dask(X: Any) -> None:
+    if is_dask(X):
+        raise InputError("Only Selector and interactions take a Dask table. Call .compute() on it first.")
+
+
 def unmarked_table(X: Any, categorical: Any) -> Table:
     """The table in which numbers are still numeric. `categorical` only keeps text from being read as numbers."""
     if isinstance(X, Table):
         return X
-    if is_dask(X):
-        raise InputError("Only Selector.fit and transform take a Dask table. Call .compute() on it first.")
+    refuse_dask(X)
     if is_sparse(X):
         return _from_sparse(X)
     return _from_frame(X, categorical) if is_frame(X) else _from_array(as_array(X), categorical)
