@@ -20,10 +20,10 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 intrinsic: Any = extending.intrinsic
 
 
-def aligned(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
-    """Zeros that start on a cache line, so that no whole vector in them spans two."""
+def aligned(shape: tuple[int, ...], dtype: Any, allocate: Callable[..., np.ndarray] = np.zeros) -> np.ndarray:
+    """An array that starts on a cache line, so that no whole vector in it spans two."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + 64, np.uint8)
+    raw = allocate(size + 64, np.uint8)
     start = -raw.__array_interface__["data"][0] % 64
     return raw[start : start + size].view(dtype).reshape(shape)
 

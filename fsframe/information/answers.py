@@ -109,6 +109,7 @@ class Answers:
         budget = _JUDGE_BUDGET_ROWS if self._is_judge else _PROBE_BUDGET_ROWS
         self._most_probes = 2 + view.rows.are_related + budget // self.n_rows
         self._for_candidates: collections.OrderedDict[tuple[int, ...], Any] = collections.OrderedDict()
+        self._pinned: dict[tuple[int, ...], Any] = {}
         self._relevance: np.ndarray | None = None
         self._focus: _Blocks | None = None
         self._focused: np.ndarray | None = None
@@ -161,8 +162,10 @@ class Answers:
 
     def _probe(self, key: tuple[int, ...]) -> Any:
         """The probe for (target, *set), grown from the longest prefix that is still held."""
-        held = next((size for size in range(len(key), 0, -1) if key[:size] in self._probes), 0)
-        if not held:
+        known = collections.ChainMap(self._probes, self._pinned)
+        if held := next((size for size in range(len(key), 0, -1) if key[:size] in known), 0):
+            self._probes[key[:held]] = known[key[:held]]
+        else:
             self._probes[key[:1]] = self.store.hold(_start, [(self._estimator, self._handle(key[0]))])[0]
             held = 1
         self._probes.move_to_end(key[:held])
@@ -178,6 +181,11 @@ class Answers:
         while len(self._probes) > self._most_probes:
             self._probes.popitem(last=False)
         return self._probes[key]
+
+    def pin(self, key: tuple[int, ...]) -> None:
+        """Hold on to this probe, if it is at hand, in place of the one pinned before."""
+        if key in self._probes:
+            self._pinned = {key: self._probes[key]}
 
     def asked(self, key: tuple[int, ...]) -> Any:
         """The probe that answers for candidates."""

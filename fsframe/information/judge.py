@@ -77,6 +77,10 @@ class Judge:
         gain, error = self._answers.once(("added", *picks), lambda: self._change(picks[:-1], picks))
         return Added(gain, error, self.information(picks))
 
+    def come_back_to(self, picks: Sequence[int]) -> None:
+        """Say that these picks will be asked about after later ones, so that their models need not be fitted twice."""
+        self._answers.pin((TARGET, *picks))
+
     def beats(self, columns: Sequence[int], others: Sequence[int]) -> bool:
         """Whether one set has clearly more held-out information than another."""
         needed = least_surprise(FALSE_ALARMS, 1, self._n_columns) / len(self._rows)

@@ -39,6 +39,8 @@ def real_picks(walk: Walk) -> tuple[list[int], str | None]:
         worth = judge.worth(picks, is_sure) if last_real == size else 0
         curve.append(max(curve[-1] + worth, max(curve) + (step.interaction or -np.inf)))
         flat_from = next(i for i, value in enumerate(curve) if value >= (1 - NEAR_PEAK) * max(curve))
+        if flat_from == size == len(real):
+            judge.come_back_to(picks)
         if size >= max(last_real, walk.forced) + _NOISE_RUN:
             why = "further columns were no better than noise"
             break

@@ -19,7 +19,7 @@ class Knn(Estimator):
     """Nearest-neighbour estimates for any mix of columns, with exact rules for ties and no random jitter."""
 
     name: ClassVar[str] = "knn"
-    most_rows = 10_000  # noise then reads 0 give or take 0.004 nats
+    most_rows = 5000  # noise then reads 0 give or take 0.006 nats
 
     k: Annotated[int, Range(1, 1000)] = 3
     scale: Literal["rank", "minmax", "std"] = "rank"

@@ -3,6 +3,7 @@
 import attrs
 import numpy as np
 
+from fsframe.estimators.predictive.lanes import Spare
 from fsframe.estimators.predictive.scales import Scale, scales_of
 from fsframe.estimators.predictive.vectors import filled
 from fsframe.table.rows import Rows
@@ -26,6 +27,7 @@ class Folds:
     training_weights: list[np.ndarray]
     samples: list[np.ndarray]
     scales: list[Scale]
+    spare: Spare = attrs.Factory(Spare)
 
     @classmethod
     def of(cls, rows: Rows) -> "Folds":

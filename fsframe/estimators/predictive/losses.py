@@ -82,9 +82,12 @@ def dispersion(rows: Training) -> float:
 
 def normal_losses(errors: Array, weights: Array) -> Array:
     """Each row's loss under a normal law with the variance of these errors. Rows are on the last axis."""
-    squares = errors.astype(np.float64) ** 2 + LEAST_VARIANCE
-    mean_square = (squares * weights).sum(axis=-1, keepdims=True) / weights.sum(dtype=np.float64)
-    return (np.log(2 * np.pi * mean_square) + squares / mean_square) / 2
+    losses = np.square(errors, dtype=np.float64)  # worked on in place, since a long table's copies are dear
+    losses += LEAST_VARIANCE
+    mean_square = np.einsum("...i,i", losses, weights)[..., None] / weights.sum(dtype=np.float64)
+    losses *= 0.5 / mean_square
+    losses += np.log(2 * np.pi * mean_square) / 2
+    return losses
 
 
 def of_rows(rows: Training, n: int) -> Array:

@@ -87,17 +87,13 @@ class Model:
         seconds = 1e-9 * self.y.size * len(self.folds) * (10 + len(picks.codes))
         fits = run(self._refit, [(fold, picks, design, at) for fold in range(len(self.folds))], seconds)
         return Model(
-            self.folds, self.loss, self.y, self.times, fits, penalties, len(picks.basis), *self._held_out(fits)
+            self.folds, self.loss, self.y, self.times, fits, penalties, len(picks.basis), *self._held_out(fits, run)
         )
-
-    def _training(self, fold: int | None) -> Training:
-        start, stop = (0, 0) if fold is None else self.folds.starts[fold : fold + 2]
-        weights = self.folds.weights if fold is None else self.folds.training_weights[fold]
-        return Training(self.loss, self.y, weights, start, stop, *blank(2, *self.y.shape))
 
     def _refit(self, fold: int, picks: Picks, design: linear.Design, at: int) -> Fit:
         """The new coefficients go in at `at`."""
-        rows, old = self._training(fold), self.fits[fold]
+        old, (start, stop) = self.fits[fold], self.folds.starts[fold : fold + 2]
+        rows = Training(self.loss, self.y, self.folds.training_weights[fold], start, stop, *blank(2, *self.y.shape))
         (n_models, k, size), width = old.coefficients.shape, len(design.penalties)
         eta, coefficients, baselines = blank(2, *self.y.shape), np.zeros((2, k, width)), old.baselines[[0, -1]]
         eta[:n_models] = old.eta
@@ -127,22 +123,32 @@ class Model:
         eta[:n] = risk + baseline[:n]
         return risk + np.log(hazard + _LEAST_HAZARD**2)
 
-    def _held_out(self, fits: list[Fit]) -> tuple[Array, Array, Array]:
-        n, starts = len(self.folds.order), self.folds.starts
-        eta = blank(max(len(fit.eta) for fit in fits), *self.y.shape)
+    def _held_out(self, fits: list[Fit], run: Run) -> tuple[Array, Array, Array]:
+        """The `losses`, `residuals` and `curvatures`."""
+        residuals = blank(max(len(fit.eta) for fit in fits), *self.y.shape)
+        calls = [(fits, model, own) for model, own in enumerate(residuals)]
+        (total, curvatures), *boosted = run(self._of_one_model, calls, 4e-9 * residuals.size)
+        for own, _ in boosted:
+            total += own
+            total /= 2
+        return total, residuals, curvatures
+
+    def _of_one_model(self, fits: list[Fit], model: int, residuals: Array) -> tuple[Array, Array]:
+        """Writes its residuals. Returns each row's loss, and for the linear model the curvatures."""
+        n, starts, (eta, mean) = len(self.folds.order), self.folds.starts, (blank(*self.y.shape) for _ in range(2))
         for fit, start, stop in zip(fits, starts, starts[1:], strict=False):
-            own = fit.eta
+            own = fit.eta[-model]
             if self.times is not None:  # each fold has a baseline of its own, so only its risks' differences count
-                own = own - fit.baselines[:, None]
-                own -= own[..., :n].mean(axis=2, keepdims=True)
-            eta[..., start:stop] = own[..., start:stop]
-        rows, total, residuals = self._training(None), np.zeros(n), blank(*eta.shape)
-        for model in reversed(range(len(eta))):
-            log_hazard = None if self.times is None else self._renew_baseline(eta[model, 0], blank(n), rows.weights)
-            losses.update(rows._replace(gradient=residuals[model]), eta[model])
-            total += losses.of_rows(rows, n) if log_hazard is None else rows.mean[0, :n] - self.y[0, :n] * log_hazard
-        losses.write_curvatures(rows, rows.gradient)
-        return total / len(eta), residuals, rows.gradient
+                own = own - fit.baselines[-model]
+                own -= own[:, :n].mean(axis=1, keepdims=True)
+            eta[:, start:stop] = own[:, start:stop]
+        rows = Training(self.loss, self.y, self.folds.weights, 0, 0, mean, residuals)
+        log_hazard = None if self.times is None else self._renew_baseline(eta[0], blank(n), rows.weights)
+        losses.update(rows, eta)
+        found = losses.of_rows(rows, n) if log_hazard is None else mean[0, :n] - self.y[0, :n] * log_hazard
+        if not model:
+            losses.write_curvatures(rows, eta)
+        return found.astype(np.float64, copy=False), eta
 
 
 def _penalty(gradients: Array, squares: Array, curvatures: Array) -> float:

@@ -6,26 +6,32 @@ from collections.abc import Callable
 import attrs
 import numpy as np
 
+from fsframe.compiled import simd
 from fsframe.estimators.predictive import trees
 from fsframe.estimators.predictive.encoding import Columns
-from fsframe.estimators.predictive.vectors import blank, filled, orthonormal
+from fsframe.estimators.predictive.vectors import filled, orthonormal
 
 _NEW_SHARE = 1e-12  # of its variance, that a pick must have outside the basis. Rounding leaves about 1e-14
+_MOST_SPARE = 16  # lines of room, beyond a quarter of those in use
 
 
 class _Room:
-    """Spare lines after a basis, so that a pick need not copy those before it. A line is written only once."""
+    """Spare lines after those of the picks, so that a pick need not copy them. A line is written only once."""
 
     def __init__(self, lines: np.ndarray | None = None, used: int = 0) -> None:
         self._lines, self._free = lines, dict.fromkeys(range(used, 0 if lines is None else len(lines)), True)
 
-    def appended(self, basis: np.ndarray, line: np.ndarray) -> tuple[np.ndarray, "_Room"]:
-        room, size = self, len(basis)
-        if (lines := self._lines) is None or not self._free.pop(size, False):  # full, or another set branched off here
-            lines = blank(size + 2 + size // 2, len(line))
-            lines[:size], room = basis, _Room(lines, size + 1)
-        lines[size] = line
-        return lines[: size + 1], room
+    def appended(self, earlier: np.ndarray, line: np.ndarray) -> tuple[np.ndarray, "_Room"]:
+        lines, size = self._lines, len(earlier)
+        if lines is not None and size < len(lines):
+            if self._free.pop(size, False):
+                lines[size] = line
+                return lines[: size + 1], self
+            if np.array_equal(lines[size], line):  # the same pick again
+                return lines[: size + 1], self
+        lines = simd.aligned((size + 1 + min(2 * size + 6, _MOST_SPARE + size // 4), len(line)), earlier.dtype)
+        lines[:size], lines[size] = earlier, line
+        return lines[: size + 1], _Room(lines, size + 1)
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return _Room, ()
@@ -48,7 +54,8 @@ class Picks:
     n_cells: np.ndarray
     is_ordered: np.ndarray
     shapes: tuple[np.ndarray, ...]
-    room: _Room = attrs.Factory(_Room)
+    basis_room: _Room = attrs.Factory(_Room)
+    codes_room: _Room = attrs.Factory(_Room)
 
     @classmethod
     def none(cls, n: int) -> "Picks":
@@ -61,7 +68,7 @@ class Picks:
 
     def with_column(self, column: Columns, centre: Callable[[np.ndarray], np.ndarray] = lambda z: z) -> "Picks":
         n, basis, marks, levels, n_levels = self.n_rows, self.basis, self.marks, self.levels, self.n_levels
-        (z, codes), room = column.dense(0, n), self.room
+        (z, codes), room = column.dense(0, n), self.basis_room
         size, is_ordered = len(column.counts), bool(column.n_bins[0])
         if not is_ordered and size > 2:
             levels, n_levels = np.vstack([levels, codes.astype(np.int32) + sum(n_levels)]), (*n_levels, size)
@@ -69,15 +76,17 @@ class Picks:
             if len(line := orthonormal(centre(filled(z[None])), basis, n, _NEW_SHARE)):
                 (basis, room), marks = room.appended(basis, line[0]), (*marks, uuid.uuid4().int)
         shapes = column.shapes.T.astype(np.float32)
+        cells, codes_room = self.codes_room.appended(self.codes, np.minimum(codes, trees.CELLS - 1))
         return Picks(
             n,
             basis,
             marks,
             levels,
             n_levels,
-            np.vstack([self.codes, np.minimum(codes, trees.CELLS - 1).astype(np.uint8)]),
+            cells,
             np.append(self.n_cells, min(size, trees.CELLS)),
             np.append(self.is_ordered, is_ordered),
             (*self.shapes, shapes[shapes.any(axis=1)][:, : trees.CELLS]),
             room,
+            codes_room,
         )

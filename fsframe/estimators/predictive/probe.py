@@ -81,10 +81,10 @@ class PredictiveProbe(Probe):
         most = max(self._loss, 1e-9) if kinds <= {BINARY, SOFTMAX} else np.inf
         residuals = [model.residuals for model in self.models]
         scales = list(zip(self.at_scales, self.folds.scales, strict=True))
-        tests = [Test.of(residuals, *each, self.run) for each in scales]
+        tests = [Test.of(residuals, *each, self.run, self.folds.spare) for each in scales]
         return Residuals(
             tests,
-            [[Test.of([own], *each, self.run) for each in scales] for own in residuals]
+            [[Test.of([own], *each, self.run, self.folds.spare) for each in scales] for own in residuals]
             if len(residuals) > 1
             else [tests],
             self.models[0].y[-1],

@@ -2,7 +2,7 @@
 
 import functools
 import uuid
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import attrs
 import numpy as np
@@ -12,7 +12,7 @@ from fsframe.estimators.base import Probe
 from fsframe.estimators.predictive import likeness, pairs, scores
 from fsframe.estimators.predictive.encoding import Columns, bins_for, encode
 from fsframe.estimators.predictive.interplay import Member, joint_surprise
-from fsframe.estimators.predictive.lanes import lanes_of
+from fsframe.estimators.predictive.lanes import Spare, lanes_of
 from fsframe.estimators.predictive.neighbours import Neighbours
 from fsframe.estimators.predictive.picks import Picks
 from fsframe.estimators.predictive.scales import Scale
@@ -75,18 +75,18 @@ class Test:
     mark: int = attrs.Factory(lambda: uuid.uuid4().int)
 
     @classmethod
-    def of(cls, residuals: list[Array], picks: Picks, scale: Scale, run: Run) -> "Test":
+    def of(cls, residuals: list[Array], picks: Picks, scale: Scale, run: Run, spare: Spare) -> "Test":
         """Each target's residuals are [model, output, row]."""
         n, n_rows, k = scale.n, residuals[0].shape[2], sum(each.shape[1] for each in residuals)
         members = range(max(map(len, residuals)))
 
-        def gathered(member: int) -> tuple[Array, Any]:
+        def gathered(member: int) -> Array:
             lines = np.concatenate([each[-member] for each in residuals], out=blank(k, n_rows))
-            lines = orthonormal(scale.observed(lines), picks.basis, n, _OWN_SHARE)
-            return lines, lanes_of(lines, picks, scale) if member == members[-1] else None
+            return orthonormal(scale.observed(lines), picks.basis, n, _OWN_SHARE)
 
         found = run(gathered, [(member,) for member in members], 1e-9 * n_rows * k * (10 + len(picks.basis)))
-        for_linear, (boosted, (lanes, totals, n_contexts)) = found[0][0], found[-1]
+        for_linear, boosted = found[0], found[-1]
+        lanes, totals, n_contexts = lanes_of(boosted, picks, scale, run, spare)
         straight = np.concatenate([for_linear, boosted]) if len(found) > 1 else boosted
         # Centring a residual takes freedom from it, and scaling it up again has hidden that.
         freedom = max(1, n - len(picks.basis) - scale.n_effects) / n
@@ -202,7 +202,7 @@ class Residuals(Probe):
             shapes.append(filled(encoded.shapes[encoded.dense(0, n)[1]].T) * self.weights)
         return [
             [
-                Test.of([own[None, None, i] for own in shapes], Picks.none(t.scale.n), t.scale, in_turn)
+                Test.of([own[None, None, i] for own in shapes], Picks.none(t.scale.n), t.scale, in_turn, Spare())
                 for t in self.tests
             ]
             for i in range(2 if shapes else 0)

@@ -11,7 +11,7 @@ One vector holds a row's 16 directions, so a single addition per cell of the tab
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -127,9 +127,50 @@ def _add(sums: Array, cell: int, term: Array) -> None:
     simd.store(sums, (cell, 0), simd.load(sums, (cell, 0), LANES) + term)
 
 
+@inline
+def _one(codes: Array, sums: Array, dense: Array, place: int) -> tuple[Array, Array]:
+    return codes[dense[0, place]], sums[dense[1, place] :]
+
+
+@inline
+def _four(codes: Array, sums: Array, dense: Array, first: int, last: int) -> Any:
+    """The codes and sums of four dense columns. Past the `last`, that one is repeated."""
+    return (
+        _one(codes, sums, dense, min(first, last)),
+        _one(codes, sums, dense, min(first + 1, last)),
+        _one(codes, sums, dense, min(first + 2, last)),
+        _one(codes, sums, dense, min(first + 3, last)),
+    )
+
+
+@inline
+def _plus(four: Any, row: int, term: Array) -> Any:
+    """Each column's cell in this row, and that cell's sum with the term."""
+    a, b, c, d = four[0][0][row], four[1][0][row], four[2][0][row], four[3][0][row]
+    return (a, b, c, d), (
+        simd.load(four[0][1], (a, 0), LANES) + term,
+        simd.load(four[1][1], (b, 0), LANES) + term,
+        simd.load(four[2][1], (c, 0), LANES) + term,
+        simd.load(four[3][1], (d, 0), LANES) + term,
+    )
+
+
+@inline
+def _put(four: Any, added: Any) -> None:
+    cells, sums = added
+    simd.store(four[0][1], (cells[0], 0), sums[0])
+    simd.store(four[1][1], (cells[1], 0), sums[1])
+    simd.store(four[2][1], (cells[2], 0), sums[2])
+    simd.store(four[3][1], (cells[3], 0), sums[3])
+
+
 @helper
 def _sum_cells(columns: Columns, batch: Array, offsets: Array, lanes: Array, dense: Array, powers: Array) -> None:
-    """The sums of `lanes` over each listed cell of a batch of columns. A second of the `powers` gets their squares."""
+    """The sums of `lanes` over each listed cell of a batch of columns. A second of the `powers` gets their squares.
+
+    Each addition must wait for the last one to that column, so eight run side by side. All eight sums are read before
+    any is written, so a repeated column is still counted once.
+    """
     zero, n_dense = simd.full_like(simd.load(lanes, (0, 0), LANES), 0), 0
     for i, j in enumerate(batch):
         if columns.lines[j] >= 0:
@@ -141,28 +182,17 @@ def _sum_cells(columns: Columns, batch: Array, offsets: Array, lanes: Array, den
             for entry in range(columns.first_entries[j], columns.first_entries[j + 1]):
                 term = simd.load(lanes, (np.uint64(columns.entry_rows[entry]), 0), LANES)
                 _add(sums, offsets[i] + columns.entry_codes[entry], term * term if squared else term)
+    is_robust, last = len(powers) > 1, n_dense - 1
+    apart = 0 if is_robust else 4  # the second four sums are the same columns' squares, or four more columns
     for start in range(0, len(lanes), _BLOCK_ROWS):
-        first, end = np.uint64(start), np.uint64(min(start + _BLOCK_ROWS, len(lanes)))
-        for squared in range(len(powers)):
-            sums, done = powers[squared], 0
-            while done + 4 <= n_dense:  # four columns share each load, and their additions overlap
-                a, b = columns.codes[dense[0, done]], columns.codes[dense[0, done + 1]]
-                c, d = columns.codes[dense[0, done + 2]], columns.codes[dense[0, done + 3]]
-                of_a, of_b = sums[dense[1, done] :], sums[dense[1, done + 1] :]
-                of_c, of_d = sums[dense[1, done + 2] :], sums[dense[1, done + 3] :]
-                for row in range(first, end):
-                    term = simd.load(lanes, (row, 0), LANES)
-                    term = term * term if squared else term
-                    _add(of_a, a[row], term)
-                    _add(of_b, b[row], term)
-                    _add(of_c, c[row], term)
-                    _add(of_d, d[row], term)
-                done += 4
-            for last in range(done, n_dense):
-                a, of_a = columns.codes[dense[0, last]], sums[dense[1, last] :]
-                for row in range(first, end):
-                    term = simd.load(lanes, (row, 0), LANES)
-                    _add(of_a, a[row], term * term if squared else term)
+        for done in range(0, n_dense, 4 + apart):
+            first = _four(columns.codes, powers[0], dense, done, last)
+            second = _four(columns.codes, powers[-1], dense, done + apart, last)
+            for row in range(np.uint64(start), np.uint64(min(start + _BLOCK_ROWS, len(lanes)))):
+                term = simd.load(lanes, (row, 0), LANES)
+                added = _plus(first, row, term), _plus(second, row, term * term if is_robust else term)
+                _put(first, added[0])
+                _put(second, added[1])
 
 
 @helper

@@ -201,10 +201,12 @@ def boost(rows: Training, forest: Forest, related: Related, eta: Array, gains: A
     freedom, luck = max(1, len(eta) - 1), math.log(4.0 * len(forest.codes))
     cost = freedom + 2 * math.sqrt(freedom * luck) + 2 * luck  # a chi-square exceeds it with a chance below e^-luck
     ridge = _PRIOR_ROWS if rows.loss == NORMAL else _PRIOR_ROWS / 4
+    zero = simd.full_like(simd.load(forest.sums, (0, 0, 0, 0), 16), 0)
     for tree in range(_MOST_TREES):
         _centre(rows, related)
         noise = dispersion(rows) * related.inflation
         for row in forest.sample:
+            simd.store(forest.terms, (row, len(forest.sums) - 1, 0), zero)
             for k in range(len(eta)):
                 h = simd.total(variance(rows.loss, simd.load(rows.mean, (k, row), 1))) * rows.weights[row]
                 forest.terms[row, k // OUTPUTS, k % OUTPUTS] = rows.gradient[k, row]
@@ -227,7 +229,7 @@ def add_trees(
         *cells,
         sample.copy(),
         spare=np.empty(len(sample) + 1, np.int32),
-        terms=simd.aligned((int(sample[-1]) + 1, parts, 2 * OUTPUTS), np.float32),
+        terms=simd.aligned((int(sample[-1]) + 1, parts, 2 * OUTPUTS), np.float32, np.empty),
         sums=simd.aligned((parts, n_picks, CELLS, 2 * OUTPUTS), np.float32),
         nodes=np.empty((MOST_NODES, NODE_FIELDS), np.int64),
         totals=np.empty((MOST_NODES, parts, 2 * OUTPUTS), np.float32),

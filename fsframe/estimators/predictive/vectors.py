@@ -6,7 +6,7 @@ BLAS would do the same work, but its sums depend on its thread count.
 import numpy as np
 
 from fsframe.compiled import simd
-from fsframe.compiled.jit import helper, kernel
+from fsframe.compiled.jit import helper, inline, kernel
 
 Array = np.ndarray
 LANES = 16
@@ -27,12 +27,24 @@ def filled(values: Array) -> Array:
     return out
 
 
+@inline
+def _product(a: Array, b: Array, i: int) -> Array:
+    return simd.load(a, i, LANES) * simd.load(b, i, LANES)
+
+
 @helper
 def dot(a: Array, b: Array, start: int, stop: int) -> float:
-    """Summed in float64, since a near-copy is told from a copy by the ninth digit."""
+    """Summed in float64, since a near-copy is told from a copy by the ninth digit.
+
+    Widening is the dear step, so four products are added first. That rounds little more than multiplying did.
+    """
     total = simd.convert(simd.full_like(simd.load(a, 0, LANES), 0), np.float64)
-    for i in range(start, stop, LANES):
-        total = total + simd.convert(simd.load(a, i, LANES) * simd.load(b, i, LANES), np.float64)
+    rest = stop - (stop - start) % (4 * LANES)
+    for i in range(start, rest, 4 * LANES):
+        four = _product(a, b, i) + _product(a, b, i + 16) + (_product(a, b, i + 32) + _product(a, b, i + 48))
+        total = total + simd.convert(four, np.float64)
+    for i in range(rest, stop, LANES):
+        total = total + simd.convert(_product(a, b, i), np.float64)
     return simd.total(total)
 
 
