@@ -111,6 +111,24 @@ def test_lazy_cmim_widens_its_batch_until_it_is_right():
     assert_same(fit("cmim", 6), formulas.greedy(functools.partial(formulas.score, "cmim"), 6))
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_batched_minimum_skips_work_and_agrees_with_the_eager_one(seed):
+    rng = np.random.default_rng(seed)
+    causes, X = rng.standard_normal((150, 5)), rng.standard_normal((150, 4000))
+    X[:, :800] += causes[:, np.arange(800) % 5] * rng.uniform(0.5, 2, 800)
+    y, asked = causes.sum(axis=1) > 0, []
+
+    @attrs.frozen
+    class Counting(Jmim):
+        def term(self, info, f, s):
+            asked.append(len(f))
+            return super().term(info, f, s)
+
+    lazy, eager = (Selector("histogram", each, n_features_to_select=20).fit(X, y) for each in (Counting(), EagerJmim()))
+    assert_same(lazy, (eager.selected_.tolist(), eager.scores_))
+    assert sum(asked) < 19 * 4000 * 0.7
+
+
 def test_no_answer_is_computed_twice_and_minima_skip_most():
     asked = []
 

@@ -40,28 +40,50 @@ class RunningFold(_Terms):
 
 
 class BatchedMinimum(RunningFold):
-    """A lazy minimum for estimators whose calls cost more than their answers. It keeps all candidates above some
-    ceiling up to date, in one call a step, and lowers that ceiling when the leaders fall to it."""
+    """A lazy minimum for estimators whose calls cost more than their answers.
+
+    The candidates with the highest bounds are laid side by side and kept up to date, in one call a step. When the
+    leaders fall to the others' bounds, that field is drawn anew. While too many could still lead, all take in one
+    more pick. The sizes change only the speed.
+    """
 
     def __init__(self, criterion: Any, info: Information) -> None:
         super().__init__(criterion, info)
-        self.ceiling = rounded(criterion.ceiling(info, np.arange(len(self.folded))))
-        self.in_order = np.sort(self.ceiling)[::-1]
-        self._update_top(info.estimator.lanes)
-
-    def _update_top(self, size: int) -> None:
-        self.size, self.cutoff = size, self.in_order[size] if 4 * size <= len(self.in_order) else np.inf
-        self.is_above = self.ceiling > self.cutoff
-        self.info.answers.focus(np.flatnonzero(self.is_above) if self.is_above.any() else None)
+        self.folded = np.array(criterion.ceiling(info, np.arange(len(self.folded))), np.float64)
+        self.field: np.ndarray | None = None
+        self.n_rivals = int(np.isinf(self.folded).sum())  # whose bounds reached the last score
 
     def rank(self, candidates: np.ndarray, count: int) -> list[Leader]:
-        while self.info.picks and self.cutoff < np.inf:
-            updated = candidates[self.is_above.take(candidates)]
-            leaders = super().rank(updated, count) if len(updated) >= count else []
-            if leaders and rounded(leaders[-1].score) > self.cutoff:
+        if not (picks := self.info.picks):
+            return super().rank(candidates, count)
+        to_beat: Any = None
+        while True:
+            if self.field is not None:
+                updated = candidates[is_in := self.field.take(candidates)]
+                leaders = super().rank(updated, count) if len(updated) >= count else []
+                to_beat = rounded(leaders[-1].score) if leaders else -np.inf
+                if to_beat > rounded(self.folded.take(candidates[~is_in]).max(initial=-np.inf)):
+                    return leaders
+            bounds = rounded(self.folded[candidates])
+            n_rivals = self.n_rivals if to_beat is None else np.count_nonzero(bounds >= to_beat)
+            if (size := max(4 * (n_rivals + count), self.info.estimator.lanes)) <= len(candidates) // 4:
+                self._draw_field(bounds, candidates, size)
+                continue
+            self.field = None
+            self.info.answers.focus(None)
+            seen = self.seen[candidates]
+            if (index := seen.min()) >= len(picks) - 1:
+                leaders = super().rank(candidates, count)
+                self.n_rivals = np.count_nonzero(bounds >= rounded(leaders[-1].score))
                 return leaders
-            self._update_top(4 * self.size)
-        return super().rank(candidates, count)
+            behind = candidates[seen == index]
+            self.folded[behind] = np.minimum(self.folded[behind], self.term(behind, picks[index]))
+            self.seen[behind] += 1
+
+    def _draw_field(self, bounds: np.ndarray, candidates: np.ndarray, size: int) -> None:
+        self.field = np.zeros(len(self.folded), bool)
+        self.field[candidates[np.argpartition(bounds, -size)[-size:]]] = True
+        self.info.answers.focus(np.flatnonzero(self.field))
 
 
 def lazy_minimum(criterion: Any, info: Information) -> Ranking:

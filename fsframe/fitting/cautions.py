@@ -79,7 +79,7 @@ def _is_like_groups(column: Column, target: Target) -> bool:
 
 def _drifts(info: Information, dates: Sequence[int]) -> list[str]:
     rows = _some_rows(info, _MOST_ROWS * bool(dates))
-    for j in np.intersect1d(dates, info.candidates).tolist():
+    for j in np.intersect1d(dates, info.candidates).tolist() if dates else ():
         column, least = info.column(j, rows), max(_DRIFT, _STANDARD_ERRORS / len(rows) ** 0.5)
         if any(1 - _left_open(column, part.take(rows)) > least for part in info.target.parts):
             return [

@@ -93,7 +93,7 @@ class Walk:
 
     def _checked(self, columns: Iterable[int]) -> list[int]:
         columns = list(columns)
-        if strangers := np.setdiff1d(columns, self.info.candidates).tolist() if columns else []:
+        if columns and (strangers := np.compress(~np.isin(columns, self.info.candidates), columns).tolist()):
             raise InputError(f"The search named column {strangers[0]}, which is excluded or outside X.")
         return [int(column) for column in columns]
 

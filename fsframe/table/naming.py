@@ -2,6 +2,7 @@
 
 import collections
 import fnmatch
+import functools
 import numbers
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -13,9 +14,13 @@ from fsframe.base.errors import InputError, listing, unknown
 
 
 class _NumberLabels(list[str]):
-    """The names of columns that are labelled with numbers. `places` maps those labels to their positions."""
+    """The names of columns that are labelled with numbers."""
 
-    places: dict[Any, int]
+    labels: Sequence[Any]
+
+    @functools.cached_property
+    def places(self) -> dict[Any, int]:
+        return {label: j for j, label in enumerate(self.labels)}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return list, (list(self),)  # a stored selector names none of our classes
@@ -30,7 +35,7 @@ def check_names(labels: Sequence[Any]) -> list[str]:
     if not any(issubclass(kind, numbers.Real) for kind in set(map(type, labels))):
         return names
     labelled = _NumberLabels(names)
-    labelled.places = {label: j for j, label in enumerate(labels)}
+    labelled.labels = labels
     return labelled
 
 
