@@ -10,12 +10,13 @@ import numpy as np
 
 from benchmarks.harness import duration, seconds
 from fsframe import Selector
-from fsframe.criteria.joint import Jmi
+from fsframe.search.forward import Forward
 
 # One worker has it all, because each process spends about 400 MB on its libraries.
 MEMORY_LIMIT = 1_100_000_000
 LARGE = 400_000, 1050  # 3.4 GB of float64
 FILES = 8
+METHODS = {"default": ("knn", "mcjmi"), "histogram `jmi`": ("histogram", "jmi")}
 
 
 @contextlib.contextmanager
@@ -77,75 +78,70 @@ def traffic(client):
     return psutil.net_io_counters(pernic=True)["lo"].bytes_sent, sum(received.values())
 
 
-def watched_fit(client, X, y, estimator, picks):
-    """A `jmi` fit, and the time and traffic so far at its start and at each step after the first."""
+def watched_fit(client, X, y, method, picks):
+    """The fit, and the time and traffic so far at its start and after each pick."""
     marks = []
 
     def mark():
         marks.append((time.perf_counter(), *traffic(client)))
 
-    class Watched(Jmi):
-        def term(self, info, f, s):
-            mark()
-            return super().term(info, f, s)
+    class Watched(Forward):
+        def run(self, walk):
+            while len(walk.steps) < picks and walk.advance():
+                mark()
+            return walk.picks, "reached the count"
 
     mark()
-    fitted = Selector(estimator, Watched(), n_features_to_select=picks).fit(X, y)
+    fitted = Selector(*METHODS[method], Watched(), n_features_to_select=picks).fit(X, y)
     return fitted, np.array(marks)
 
 
 def larger_than_memory(report):
     report.section(
-        f"A Parquet folder on a two-thread worker of {megabytes(MEMORY_LIMIT)}: histogram, `jmi`, 8 picks",
-        *("table", "size", "to the memory limit", "the worker's peak", "reading and relevance", "each step"),
+        "A Parquet folder of {:,} x {:,} on a two-thread worker of {}: 8 picks".format(*LARGE, megabytes(MEMORY_LIMIT)),
+        *("method", "size", "to the memory limit", "the worker's peak", "to the first pick", "each step"),
     )
     with tempfile.TemporaryDirectory() as folder:
         size = write(folder, *LARGE)
-        with workers(1, 2, MEMORY_LIMIT) as client:
-            processes = set(client.nthreads())
-            fitted, marks = watched_fit(client, *read(folder), "histogram", 8)
-            peak = max(client.run(peak_memory).values())
-            if set(client.nthreads()) != processes:
-                report.missed.append("larger than memory: a worker ran out of memory and was restarted")
-    if sorted(fitted.selected_[:5]) != list(range(5)):
-        report.missed.append(f"larger than memory: the picks were {fitted.selected_names_}")
-    times = np.diff(marks[:, 0])
-    report.row(
-        "{:,} x {:,}".format(*LARGE),
-        megabytes(size),
-        report.ratio("data to memory", size / MEMORY_LIMIT, 3),
-        megabytes(peak),
-        duration(times[0]),
-        duration(np.median(times[1:])),
-    )
+        for method in METHODS:
+            with workers(1, 2, MEMORY_LIMIT) as client:
+                processes = set(client.nthreads())
+                fitted, marks = watched_fit(client, *read(folder), method, 8)
+                peak = max(client.run(peak_memory).values())
+                if set(client.nthreads()) != processes:
+                    report.missed.append(f"larger than memory, {method}: a worker ran out of memory and was restarted")
+            if sorted(fitted.selected_[:5]) != list(range(5)):
+                report.missed.append(f"larger than memory, {method}: the picks were {fitted.selected_names_}")
+            times, ratio = np.diff(marks[:, 0]), report.ratio("data to memory", size / MEMORY_LIMIT, 3)
+            report.row(
+                method, megabytes(size), ratio, megabytes(peak), duration(times[0]), duration(np.median(times[1:]))
+            )
 
 
 def scaling(report):
-    report.section("One-thread workers: knn, `jmi`, 5 picks", "table", "one", "two", "ratio")
-    shape, selector, times = (50_000, 800), Selector("knn", "jmi", n_features_to_select=5), []
+    report.section("One-thread workers: 5 picks of 50,000 x 800", "method", "one", "two", "ratio")
     with tempfile.TemporaryDirectory() as folder:
-        write(folder, *shape)
-        for count in (1, 2):
-            with workers(count):
-                times.append(seconds(lambda: selector.fit(*read(folder))))
-    ratio = report.ratio("two workers to one", times[0] / times[1], 1.6)
-    report.row("{:,} x {:,}".format(*shape), *map(duration, times), ratio)
+        write(folder, 50_000, 800)
+        for label, parts in [("default", ()), ("knn `jmi`", ("knn", "jmi"))]:
+            selector, times = Selector(*parts, n_features_to_select=5), []
+            for count in (1, 2):
+                with workers(count):
+                    times.append(seconds(lambda own=selector: own.fit(*read(folder)), 3))
+            report.row(label, *map(duration, times), report.ratio(f"two workers, {label}", times[0] / times[1], 1.6))
 
 
 def bytes_per_step(report):
     report.section(
-        "Bytes moved in a step of `jmi`, on two workers",
-        *("table", "estimator", "the table", "one column", "all traffic", "of that, between workers"),
+        "Bytes moved in a step, on two workers",
+        *("table", "method", "the table", "one column", "all traffic", "of that, between workers"),
     )
     with workers(2) as client:
-        for (rows, columns), estimator in itertools.product(
-            [(25_000, 40), (25_000, 400), (200_000, 40)], ["histogram", "knn"]
-        ):
+        for (rows, columns), method in itertools.product([(25_000, 40), (25_000, 400), (200_000, 40)], METHODS):
             with tempfile.TemporaryDirectory() as folder:
                 size = write(folder, rows, columns)
-                marks = watched_fit(client, *read(folder), estimator, 6)[1]
+                marks = watched_fit(client, *read(folder), method, 6)[1]
             moved = np.median(np.diff(marks[1:, 1:], axis=0), axis=0)
-            report.row(f"{rows:,} x {columns:,}", estimator, *map(megabytes, [size, 8 * rows, *moved]))
+            report.row(f"{rows:,} x {columns:,}", method, *map(megabytes, [size, 8 * rows, *moved]))
 
 
 def cluster(report):

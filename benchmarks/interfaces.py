@@ -36,7 +36,7 @@ import time, numpy
 from fsframe import Selector
 X = numpy.random.default_rng(0).random((500, 30))
 start = time.perf_counter()
-Selector().fit(X, X[:, 0] > 0.5)
+Selector().fit(X, X[:, 0] + X[:, 1] > 1)
 print(time.perf_counter() - start)
 """
 _LONG_FIT = """
@@ -50,8 +50,8 @@ fit(X, y, estimator, criterion, picks=60, include=range(int(given)))
 
 
 def containers(report):
-    report.section("Each container: `jmi`, 10 picks of 20,000 x 400", "container", "knn", "histogram", "transform")
-    X, y = table(20_000, 400, seed=4)
+    report.section("Each container: 10 picks of 20,000 x 400", "container", "default", "histogram `jmi`", "transform")
+    X, y = table(20_000, 400, seed=4, signal="many")
     frame = pd.DataFrame(X).add_prefix("c")
     forms = {
         "C array": X,
@@ -60,11 +60,11 @@ def containers(report):
         "pandas": frame,
         "polars": pl.from_pandas(frame),
         "pyarrow": pa.Table.from_pandas(frame),
-        "pandas, a third text": table(20_000, 400, "mixed", seed=4)[0],
+        "pandas, a third text": table(20_000, 400, "mixed", seed=4, signal="many")[0],
         "sparse, 2% filled": scipy.sparse.csr_array(np.where(X > 2.05, X, 0)),
     }
     for label, form in forms.items():
-        times = [seconds(partial(fit, form, y, name, "jmi", picks=10), 0.5) for name in ("knn", "histogram")]
+        times = [seconds(partial(fit, form, y, *parts, picks=10), 0.5) for parts in [(), ("histogram", "jmi")]]
         fitted = fit(form, y, "histogram", "jmi", picks=10)
         report.row(label, *map(duration, [*times, seconds(partial(fitted.transform, form))]))
 
@@ -88,6 +88,7 @@ def commands(report):
             ("a first fit with a cold cache", float(_python("-c", _FIRST_FIT, NUMBA_CACHE_DIR=folder)), 15),
         ]
     for label, job in [
+        ("the default on 2,000,000 rows", ("knn", "mcjmi", "2000000", "0")),
         ("`knn` pairs of 400,000 rows", ("knn", "jmi", "400000", "0")),
         ("`knn` whole sets of 200,000 rows", ("knn", "phi_d", "200000", "20")),
         ("`neighborhood` on 200,000 rows", ("neighborhood", "jmi", "200000", "0")),

@@ -1,11 +1,12 @@
 """Judges picks as most people use them: ahead of LightGBM or a linear model, beside LightGBM's own selection.
 
-python -m benchmarks.practice DATA [picks] [count]
+python -m benchmarks.practice DATA [picks] [count] [tools]
 """
 
 import functools
 import json
 import sys
+import tempfile
 import time
 import warnings
 from pathlib import Path
@@ -22,7 +23,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from benchmarks.harness import THREADS, Report, duration, seconds
-from fsframe import Selector
+from fsframe import Selector, compare
 
 COUNTS = (3, 6, 10, 20)
 MOST_ROWS, SPLITS = 10_000, 3
@@ -169,9 +170,35 @@ def count(report, folder):
     report.missed += [f'"auto" on {name}: at most 2 points behind' for name, each in changes.items() if each.min() < -2]
 
 
+def tools(report, folder):
+    """Each with its defaults, on all rows."""
+    names = ["breast_cancer", "credit_default"]
+    frames = [load(folder, name)[0] for name in names]
+    report.section(
+        "Searches and reports",
+        "work",
+        *(f"{n}, {len(f):,} x {f.shape[1] - 1}" for n, f in zip(names, frames, strict=True)),
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        works = {
+            "one LightGBM fit, for scale": lambda X, y: boosted(True).fit(X, y),
+            "`forward`": lambda X, y: Selector().fit(X, y),
+            "the same and `report`": lambda X, y: Selector().fit(X, y).report(Path(scratch, "report.html")),
+            "`stability`": lambda X, y: Selector().stability(X, y),
+            "`best_accuracy`": lambda X, y: Selector(search="best_accuracy").fit(X, y),
+            "`shortlist`": lambda X, y: Selector(search="shortlist").fit(X, y),
+            "`compare`": compare,
+        }
+        tables = [
+            (f.iloc[:, :-1].set_axis([f"c{j}" for j in range(f.shape[1] - 1)], axis=1), f.iloc[:, -1]) for f in frames
+        ]
+        for label, work in works.items():
+            report.row(label, *(duration(seconds(functools.partial(work, *each))) for each in tables))
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     report = Report()
-    for part in sys.argv[2:] or ("picks", "count"):
+    for part in sys.argv[2:] or ("picks", "count", "tools"):
         globals()[part](report, Path(sys.argv[1]))
     report.finish()

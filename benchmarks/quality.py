@@ -1,6 +1,6 @@
 """How well the picks predict held-out rows, beside other selectors.
 
-python -m benchmarks.quality DATA [picks] [count] [shortlist] [weights]
+python -m benchmarks.quality DATA [picks] [count] [shortlist]
 """
 
 import sys
@@ -18,11 +18,20 @@ from sklearn.naive_bayes import GaussianNB
 from benchmarks import praznik
 from benchmarks.harness import THREADS, Report, duration
 from benchmarks.trials import CONFIRMATION, COUNTS, DEVELOPMENT, REGRESSION, trials
-from fsframe import Selector
+from fsframe import Estimator, Selector
 from fsframe.components import registry
 
 PRAZNIK = ("JMI", "JMIM", "CMIM", "MRMR")
-PAPER = {"name": "mcjmi", "max_similar": 5, "tolerance": 0.1, "increment": "sum"}
+
+
+@attrs.frozen
+class Zero(Estimator):
+    """Shows how much of the default's quality its estimator supplies."""
+
+    name = "zero"
+
+    def mutual_information(self, columns, target):
+        return 0.0
 
 
 def ours(trial, **settings):
@@ -45,7 +54,8 @@ def orders(trial):
     repeated = [np.unique(column, return_counts=True)[1].max() > 1 for column in X.T]
     found = {
         "default": ours(trial, n_features_to_select=count),
-        "mcjmi, sum": ours(trial, criterion=PAPER, n_features_to_select=count),
+        "no estimator": ours(trial, estimator=Zero(), n_features_to_select=count),
+        "mcjmi_paper": ours(trial, criterion="mcjmi_paper", n_features_to_select=count),
         "scikit-learn": np.argsort(
             -information(X, y, discrete_features=text & repeated, random_state=0), kind="stable"
         ),
@@ -121,24 +131,9 @@ def shortlist(report, folder):
         report.row(name, f"{a:.1f}", f"{b:.1f}", duration(fast), duration(slow), ratio)
 
 
-def weights(report, folder):
-    report.section("Balanced accuracy on sick", "estimator", "no weights", 'class_weight="balanced"')
-    splits = trials(folder, "sick")
-    for trial in splits:
-        trial.evaluators = [attrs.evolve(each, scoring="balanced_accuracy") for each in trial.evaluators]
-    for estimator in registry.names("estimator"):
-        cells = [
-            np.mean(
-                [t.mean_score(ours(t, estimator=estimator, class_weight=w, n_features_to_select=15)) for t in splits]
-            )
-            for w in (None, "balanced")
-        ]
-        report.row(estimator, *(f"{cell:.1f}" for cell in cells))
-
-
 if __name__ == "__main__":
     warnings.simplefilter("ignore")  # the peers' warnings about constant columns
     report = Report()
-    for part in sys.argv[2:] or ("picks", "count", "shortlist", "weights"):
+    for part in sys.argv[2:] or ("picks", "count", "shortlist"):
         globals()[part](report, Path(sys.argv[1]))
     report.finish()

@@ -12,8 +12,8 @@ from benchmarks.harness import Report
 PARTS = [
     *(default.one_model_fit, default.other_tables, default.serial_share, default.pair_scan, default.all_relevant),
     *(peers.histogram, peers.knn, peers.phi_d, peers.fast_select),
-    *(survey.criteria, survey.tables, survey.searches),
-    *(scaling.growth, scaling.threads, scaling.large, scaling.bandwidth),
+    *(survey.criteria, survey.tables),
+    *(scaling.growth, scaling.threads, scaling.large),
     *(interfaces.containers, interfaces.commands, interfaces.reuse),
     *(updating.added_rows, cluster.cluster),
 ]

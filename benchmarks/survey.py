@@ -1,13 +1,12 @@
 """Every part and kind of table, to find the slow corners. These shapes were not used for tuning."""
 
+import itertools
 from functools import partial
 
 import numpy as np
-from sklearn.model_selection import cross_val_score
-from sklearn.svm import SVC
 
 from benchmarks import praznik
-from benchmarks.harness import duration, seconds, table
+from benchmarks.harness import SIGNALS, duration, seconds, table
 from benchmarks.peers import fit
 from fsframe import InputError
 from fsframe.components import registry
@@ -56,19 +55,9 @@ def tables(report):
         for kind in ("smooth", "tied", "categorical", "gappy", "mixed")
         for classes in (2, 26, 0)
     ]
-    for rows, columns, kind, classes in [*cases, (150, 20_000, "smooth", 2), (300_000, 40, "mixed", 2)]:
-        X, y = table(rows, columns, kind, classes, seed=2)
+    cases += [(150, 20_000, "smooth", 2), (300_000, 40, "mixed", 2)]
+    for (rows, columns, kind, classes), signal in zip(cases, itertools.cycle(SIGNALS)):
+        X, y = table(rows, columns, kind, classes, seed=2, signal=signal)
         peer = _praznik(X, y, ["JMIM"], 10).get("JMIM")
         label = f"{rows:,} x {columns:,} {kind}, {f'{classes} classes' if classes else 'regression'}"
         report.row(label, *(_cell(partial(fit, X, y, estimator, picks=10), peer) for estimator in ESTIMATORS))
-
-
-def searches(report):
-    report.section('Each search: `mcjmi` and the "auto" count on 1,500 x 100', "search", *ESTIMATORS)
-    X, y = table(1500, 100, seed=3)
-    for search in registry.names("search"):
-        report.row(f"`{search}`", *(_cell(partial(fit, X, y, e, "mcjmi", search, picks="auto")) for e in ESTIMATORS))
-    print(
-        "\nFor scale, one 5-fold cross-validation of an SVM on all columns:",
-        _cell(lambda: cross_val_score(SVC(), X, y)),
-    )

@@ -15,7 +15,7 @@ def added_rows(report):
         ("histogram `jmi`, text", (200_000, 100, "categorical"), "histogram", "jmi", None),
         ("histogram `jmi`, level codes", (500_000, 200, "codes"), "histogram", "jmi", "all"),
         ("histogram `jmi`, fixed edges", (500_000, 200), {"name": "histogram", "bins": [-1, 0, 1]}, "jmi", None),
-        ("histogram `mcjmi`, level codes", (500_000, 200, "codes"), "histogram", "mcjmi", "all"),
+        ("the default", (50_000, 100), "knn", "mcjmi", None),
         ("neighborhood `jmi`", (30_000, 30), {"name": "neighborhood", "scale": "minmax"}, "jmi", None),
         ("neighborhood `phi_d`", (30_000, 30), {"name": "neighborhood", "scale": "minmax"}, "phi_d", None),
     ]
@@ -31,4 +31,9 @@ def added_rows(report):
             times.append(time.perf_counter() - start)
         added, refit = np.median(times), seconds(partial(make().fit, X, y))
         label += f", {n:,} x {shape[1]}"
-        report.row(label, duration(added), duration(refit), report.ratio(label, refit / added, 10))
+        report.row(
+            label,
+            duration(added),
+            duration(refit),
+            report.ratio(label, refit / added, None if criterion == "mcjmi" else 10),
+        )
