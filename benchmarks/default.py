@@ -66,7 +66,8 @@ def pair_scan(report):
     for shape, signal in zip([(2000, 3000), (10_000, 500)], SIGNALS, strict=True):
         (X, y), label = table(*shape, signal=signal), "{:,} x {:,}".format(*shape)
         work = partial(fsframe.interactions, X, y, n_jobs=THREADS)
-        ours, theirs = seconds(work), seconds(partial(mdfs.compute_max_ig, X, y, dimensions=2, seed=0))
+        peer = partial(mdfs.compute_max_ig, np.asfortranarray(X), y.astype(np.intc), dimensions=2, seed=0)
+        ours, theirs = seconds(work), seconds(peer)
         ratios = (
             report.ratio(f"MDFS, {label}", theirs / ours, 10),
             report.ratio(label, peak_bytes(work) / X.nbytes, most=2),

@@ -22,8 +22,8 @@ _OF_THE_PAPER = ("sum", "joint")
 
 # The benchmarks' mean scores move by under 0.2 points over each of these ranges.
 _POINTED_TO = 6  # columns that the residuals nominate: 2 to 12
-_LUCKY_COLUMNS = 2  # a nominee is admitted if at most this many would do as well by luck: 0.4 to 3
-_FIELD = 4  # JMIM ranks up to this many times `max_similar` columns: 4 to all
+_LUCKY_COLUMNS = 2  # a nominee is admitted if at most this many would do as well by luck: 0.5 to 4
+_FIELD = 4  # JMIM ranks up to this many times `max_similar` columns: 2 to 16
 _JMIM_ROWS = 1000  # and on at most this many rows: 500 to 2,000
 _OWN_MERIT = 0.03  # the share of a column's gain alone that counts where no increment is sure: 0 to 0.1
 
