@@ -65,7 +65,7 @@ class BatchedMinimum(RunningFold):
                 if to_beat > rounded(self.folded.take(candidates[~is_in]).max(initial=-np.inf)):
                     return leaders
             bounds = rounded(self.folded[candidates])
-            n_rivals = self.n_rivals if to_beat is None else np.count_nonzero(bounds >= to_beat)
+            n_rivals = self.n_rivals if to_beat is None else int(np.count_nonzero(bounds >= to_beat))
             if (size := max(4 * (n_rivals + count), self.info.estimator.lanes)) <= len(candidates) // 4:
                 self._draw_field(bounds, candidates, size)
                 continue
@@ -74,7 +74,7 @@ class BatchedMinimum(RunningFold):
             seen = self.seen[candidates]
             if (index := seen.min()) >= len(picks) - 1:
                 leaders = super().rank(candidates, count)
-                self.n_rivals = np.count_nonzero(bounds >= rounded(leaders[-1].score))
+                self.n_rivals = int(np.count_nonzero(bounds >= rounded(leaders[-1].score)))
                 return leaders
             behind = candidates[seen == index]
             self.folded[behind] = np.minimum(self.folded[behind], self.term(behind, picks[index]))
