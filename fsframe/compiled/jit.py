@@ -73,3 +73,8 @@ def helper(function: Callable[..., Any]) -> Any:
 def inline(function: Callable[..., Any]) -> Any:
     """A helper for an inner loop, which must not cost a call."""
     return _compile(function, no_cpython_wrapper=True, forceinline=True)
+
+
+def merged(function: Callable[..., Any]) -> Any:
+    """A helper with one caller. It is compiled as part of that, or LLVM would optimise all that it calls once more."""
+    return _compile(function, inline="always")

@@ -11,7 +11,7 @@ That holds for a third coordinate too, once bands cut across it.
 import numpy as np
 
 from fsframe.compiled import simd
-from fsframe.compiled.jit import helper, inline, kernel
+from fsframe.compiled.jit import helper, inline, kernel, merged
 from fsframe.estimators.knn.layout import (
     AHEAD,
     BY_COLUMNS,
@@ -43,6 +43,7 @@ from fsframe.estimators.knn.layout import (
     WEIGHT,
     WITHIN,
     Array,
+    Plane,
     Ranked,
     Scratch,
     Sorted,
@@ -110,7 +111,9 @@ def _ksg_tile(probe: Sorted, scratch: Scratch, tile: int, width: int, k: int, di
 
 
 @helper
-def _count_by_index(scratch: Scratch, tile: int, width: int, n_rows: int, way: int, tabled: int, slack: float) -> None:
+def _count_by_index(
+    scratch: Scratch, plane: Plane | None, tile: int, width: int, n_rows: int, way: int, tabled: int, slack: float
+) -> None:
     """The counts in all, without a sweep. `tabled` is the length of the lines' tables, or 0."""
     state, bounds = scratch.state, scratch.bounds
     for axis in range(0 if way == _ALL_TIED else 2 if way == _IN_PLANE else 1):
@@ -120,7 +123,7 @@ def _count_by_index(scratch: Scratch, tile: int, width: int, n_rows: int, way: i
             for i, bound in enumerate(around(line, np.int64(0), n_rows, below, at, radius, slack)):
                 bounds[4 * axis + i, lane] = bound
     if way == _IN_PLANE:
-        count_in_squares(scratch, n_rows, width)
+        count_in_squares(scratch, plane, n_rows, width)
     elif way == _ON_LINE:
         for row, first, last in ((INSIDE, 1, 2), (WITHIN, 0, 3)):
             simd.store(state, (row, 0), simd.load(bounds, (last, 0), LANES) - simd.load(bounds, (first, 0), LANES))
@@ -165,8 +168,8 @@ def _way_to_count(
     return _SAME_SWEEP
 
 
-@helper
-def _segment(probe: Sorted, scratch: Scratch, start: int, stop: int, is_numeric: bool) -> float:
+@merged
+def _segment(probe: Sorted, scratch: Scratch, plane: Plane | None, start: int, stop: int, is_numeric: bool) -> float:
     """The sum of the estimate's terms over one segment. `is_numeric` says whether the candidate is a coordinate."""
     work, lines, points, state, psi, slack = (
         scratch.work,
@@ -191,7 +194,7 @@ def _segment(probe: Sorted, scratch: Scratch, start: int, stop: int, is_numeric:
     if way == _OWN_SWEEP:
         merge_by_columns(points, dims - 1, work[OFFSETS], n_strips)
     if way == _IN_PLANE:
-        index_plane(probe, scratch, start, stop, n_rows)
+        index_plane(probe, scratch, plane, start, stop, n_rows)
     if tabled and way == _IN_PLANE:
         tabulate(lines[PICK_LINE], n_rows, scratch.below[2])
     if tabled and way in (_ON_LINE, _IN_PLANE):
@@ -225,7 +228,7 @@ def _segment(probe: Sorted, scratch: Scratch, start: int, stop: int, is_numeric:
                         points, dims - 1, tile, everyone, lines, work[HINTS], grid, state, np.int64(COUNT_ALL), k, slack
                     )
                 elif way != _SAME_SWEEP:
-                    _count_by_index(scratch, tile, width, n_rows, way, tabled, slack)
+                    _count_by_index(scratch, plane, tile, width, n_rows, way, tabled, slack)
                 if is_ksg:
                     total -= _ksg_tile(probe, scratch, tile, width, k, dims, label)
                 else:
@@ -234,7 +237,7 @@ def _segment(probe: Sorted, scratch: Scratch, start: int, stop: int, is_numeric:
 
 
 @kernel
-def information(block: Ranked, which: Array, probe: Sorted, scratch: Scratch, out: Array) -> None:
+def information(block: Ranked, which: Array, probe: Sorted, scratch: Scratch, plane: Plane | None, out: Array) -> None:
     """I(S + f; T) for each column f in `which`.
 
     Ross: psi(N) + mean[psi(k) - psi(N_c) - psi(m)].  KSG: psi(N) + mean[psi(k) - psi(n_x+1) - psi(n_y+1)].
@@ -267,5 +270,5 @@ def information(block: Ranked, which: Array, probe: Sorted, scratch: Scratch, ou
                 else:
                     values[np.uint64(stop)] = rank + ends[np.uint32(rank)] - 1  # twice the mid-rank
                 stop += 1
-            total += _segment(probe, scratch, start, stop, is_numeric)
+            total += _segment(probe, scratch, plane, start, stop, is_numeric)
         out[position] = total / max(probe.counted, 1)

@@ -59,7 +59,15 @@ class Scratch(NamedTuple):
     memo: Array
     below: Array  # counting tables for the target, the candidate and the pick; empty unless the scale is ranks
     bounds: Array  # for each lane, `Bounds` on the candidate's line and the pick's, and two spare rows
-    digits: Array  # these three index the plane of candidate and pick; empty unless the target is their third
+    stop: Array
+
+
+class Plane(NamedTuple):
+    """Room to index the plane of candidate and pick, which pays on long tables where the target is their third.
+
+    Elsewhere the kernel gets None, so that numba drops that code and the first fit compiles sooner.
+    """
+
+    digits: Array
     before: Array
     places: Array
-    stop: Array

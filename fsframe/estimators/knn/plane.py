@@ -22,6 +22,7 @@ from fsframe.estimators.knn.layout import (
     SPARE,
     WITHIN,
     Array,
+    Plane,
     Scratch,
     Sorted,
 )
@@ -36,8 +37,10 @@ def _top_shift(size: int) -> int:
 
 
 @helper
-def index_plane(probe: Sorted, scratch: Scratch, start: int, stop: int, size: int) -> None:
+def index_plane(probe: Sorted, scratch: Scratch, plane: Plane | None, start: int, stop: int, size: int) -> None:
     """Index a segment by candidate and pick, and write the pick's values in order. The probe lies sorted by them."""
+    if plane is None:
+        return
     order, places, line = scratch.work[ORDER], scratch.work[MEMBER], scratch.lines[PICK_LINE]
     values, spare = scratch.work[SLOT], scratch.work[SPARE]
     first, last, count = len(probe.rows), 0, 0
@@ -56,9 +59,9 @@ def index_plane(probe: Sorted, scratch: Scratch, start: int, stop: int, size: in
         values[np.uint64(count)] = place = places[np.uint32(order[i])]
         count += place >= 0
     for i in range(np.uint64(size)):
-        scratch.places[0, i], scratch.places[1, np.uint32(values[i])] = values[i], i
+        plane.places[0, i], plane.places[1, np.uint32(values[i])] = values[i], i
     for shift in range(_top_shift(size), -1, -BLOCK_BITS):
-        digits, table = scratch.digits[shift // BLOCK_BITS], scratch.before[max(0, shift // BLOCK_BITS - 1)]
+        digits, table = plane.digits[shift // BLOCK_BITS], plane.before[max(0, shift // BLOCK_BITS - 1)]
         for i in range(np.uint64(size)):
             digits[i] = (values[i] >> shift) & (BLOCK - 1)
         if shift:
@@ -84,21 +87,21 @@ def _count_digits(digits: Array, size: int, table: Array) -> None:
 
 
 @inline
-def _descend(scratch: Scratch, level: int, node: int, offset: int, digit: int) -> tuple[int, int]:
+def _descend(plane: Plane, level: int, node: int, offset: int, digit: int) -> tuple[int, int]:
     """Of a node's first `offset` digits, how many are below this one (give or take the same for any offset),
     and how many equal it. `node` counts the blocks before it, whose full nodes hold each digit once a block."""
     block, rest = np.uint64(node + (offset >> BLOCK_BITS)), offset & (BLOCK - 1)
-    own = simd.load(scratch.digits, (level, block << np.uint64(BLOCK_BITS)), BLOCK)
+    own = simd.load(plane.digits, (level, block << np.uint64(BLOCK_BITS)), BLOCK)
     below = simd.count_first(own < digit, rest)
     if level == 0:
         return below + (offset >> BLOCK_BITS) * digit, 0
-    lower = scratch.before[np.uint64(level - 1), block, np.uint64(digit)]
-    equal = scratch.before[np.uint64(level - 1), block, np.uint64(digit + 1)] - lower - node
+    lower = plane.before[np.uint64(level - 1), block, np.uint64(digit)]
+    equal = plane.before[np.uint64(level - 1), block, np.uint64(digit + 1)] - lower - node
     return below + lower, equal + simd.count_first(simd.equal(own, digit), rest)
 
 
 @helper
-def _count_rectangles(scratch: Scratch, size: int, width: int, inset: int, row: int) -> None:
+def _count_rectangles(scratch: Scratch, plane: Plane, size: int, width: int, inset: int, row: int) -> None:
     """Into a row of `state`. All lanes take a level together, so that their cache misses overlap."""
     bounds, ends, counts = scratch.bounds, scratch.bounds[8:], scratch.state[row]
     for lane in range(width):
@@ -110,23 +113,25 @@ def _count_rectangles(scratch: Scratch, size: int, width: int, inset: int, row: 
             for lane in range(np.uint64(width)):
                 leading = np.int64(bounds[side, lane]) >> level * BLOCK_BITS
                 digit, node = leading & (BLOCK - 1), leading >> BLOCK_BITS << level * BLOCK_BITS
-                before_start, start = _descend(scratch, level, node, ends[0, lane], digit)
-                before_stop, stop = _descend(scratch, level, node, ends[1, lane], digit)
+                before_start, start = _descend(plane, level, node, ends[0, lane], digit)
+                before_stop, stop = _descend(plane, level, node, ends[1, lane], digit)
                 ends[0, lane], ends[1, lane] = start, stop
                 counts[lane] += sign * (before_stop - before_start)
 
 
 @inline
-def _count_on_side(scratch: Scratch, axis: int, start: int, stop: int, low: int, high: int) -> int:
-    others = simd.load(scratch.places, (axis, start), LANES)
+def _count_on_side(plane: Plane, axis: int, start: int, stop: int, low: int, high: int) -> int:
+    others = simd.load(plane.places, (axis, start), LANES)
     return simd.count_first((others >= low) & (others < high), stop - start)
 
 
 @inline
-def count_in_squares(scratch: Scratch, size: int, width: int) -> None:
+def count_in_squares(scratch: Scratch, plane: Plane | None, size: int, width: int) -> None:
     """Each lane's rows strictly inside and within. `bounds` holds four for the candidate and four for the pick."""
+    if plane is None:
+        return
     bounds, state, is_crowded = scratch.bounds, scratch.state, False
-    _count_rectangles(scratch, size, width, np.int64(0), np.int64(WITHIN))
+    _count_rectangles(scratch, plane, size, width, np.int64(0), np.int64(WITHIN))
     for lane in range(np.uint64(width)):  # unless many rows tie on a side, it is quicker to take the sides away
         a, b, c, d = bounds[0, lane], bounds[1, lane], bounds[2, lane], bounds[3, lane]
         e, f, g, h = bounds[4, lane], bounds[5, lane], bounds[6, lane], bounds[7, lane]
@@ -134,8 +139,8 @@ def count_in_squares(scratch: Scratch, size: int, width: int) -> None:
         if b < c and max(b - a, d - c, f - e, h - g) > LANES:
             is_crowded = True
         elif b < c:
-            on = _count_on_side(scratch, 0, a, b, e, h) + _count_on_side(scratch, 0, c, d, e, h)
-            on += _count_on_side(scratch, 1, e, f, b, c) + _count_on_side(scratch, 1, g, h, b, c)
+            on = _count_on_side(plane, 0, a, b, e, h) + _count_on_side(plane, 0, c, d, e, h)
+            on += _count_on_side(plane, 1, e, f, b, c) + _count_on_side(plane, 1, g, h, b, c)
             state[INSIDE, lane] = state[WITHIN, lane] - on
     if is_crowded:
-        _count_rectangles(scratch, size, width, np.int64(1), np.int64(INSIDE))
+        _count_rectangles(scratch, plane, size, width, np.int64(1), np.int64(INSIDE))

@@ -9,7 +9,7 @@ from fsframe.compiled import simd
 from fsframe.compiled.interrupt import stop_flag
 from fsframe.estimators.base import Probe
 from fsframe.estimators.knn import kernels, layout, strips
-from fsframe.estimators.knn.layout import Ranked, Scratch, Sorted
+from fsframe.estimators.knn.layout import Plane, Ranked, Scratch, Sorted
 from fsframe.table import Column, Table
 from fsframe.table.scaling import min_ranks, scaled
 
@@ -95,15 +95,14 @@ def _in_order(
     return Sorted(rows, facts, coordinates, sorted_groups, sizes, counted, line, k, slack, _psi(n), _FEWEST_FOR_BANDS)
 
 
-def _scratch(probe: Sorted) -> Scratch:
+def _scratch(probe: Sorted) -> tuple[Scratch, Plane | None]:
     (n, width), dtype = probe.coordinates.shape, probe.coordinates.dtype
     # An odd multiple of 16, so that the rows of an array fall into different cache sets.
     room = (n + 2 * layout.LANES) // 32 * 32 + 48
     work = np.empty((layout.WORK_ROWS, room), np.int32)
     work[layout.LOCAL, : len(probe.sizes)] = -1
     has_plane = len(probe.target_line) and width == 4 and n >= probe.fewest_for_bands
-    levels, blocks = (-(-n.bit_length() // layout.BLOCK_BITS), n // layout.BLOCK + 1) if has_plane else (1, 0)
-    return Scratch(
+    scratch = Scratch(
         work,
         lines=np.empty((layout.LINE_ROWS if has_plane else layout.PICK_LINE, room), dtype),
         points=np.empty((layout.Y + width, n // 16 * 32 + 112), dtype),
@@ -111,10 +110,15 @@ def _scratch(probe: Sorted) -> Scratch:
         memo=np.zeros((layout.MEMO, 5)),
         below=np.empty((3 if has_plane else 2, 0 if probe.slack or width > 4 else 2 * n + 1), np.int32),
         bounds=simd.aligned((10, layout.LANES), np.int32),
+        stop=stop_flag(),
+    )
+    if not has_plane:
+        return scratch, None
+    levels, blocks = -(-n.bit_length() // layout.BLOCK_BITS), n // layout.BLOCK + 1
+    return scratch, Plane(
         digits=simd.aligned((levels, blocks * layout.BLOCK), np.uint8),
         before=np.empty((levels - 1, blocks, layout.BLOCK + 1), np.int32),
-        places=np.empty((2, room if has_plane else 0), np.int32),
-        stop=stop_flag(),
+        places=np.empty((2, room), np.int32),
     )
 
 
@@ -171,5 +175,5 @@ class KnnProbe(Probe):
 
     def _estimate(self, block: Ranked, which: np.ndarray) -> np.ndarray:
         out = np.empty(len(which))
-        kernels.information(block, which, self._sorted, _scratch(self._sorted), out)
+        kernels.information(block, which, self._sorted, *_scratch(self._sorted), out)
         return out

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fsframe.compiled import simd
-from fsframe.compiled.jit import helper, kernel
+from fsframe.compiled.jit import helper, kernel, merged
 from fsframe.estimators.predictive.losses import NORMAL, SOFTMAX, Training, dispersion, update, variance
 from fsframe.estimators.predictive.vectors import LANES, add_combination, dot
 
@@ -34,7 +34,7 @@ class Design(NamedTuple):
     penalties: Array
 
 
-@helper
+@merged
 def _sum_gradient(rows: Training, design: Design, gradient: Array, curvature: Array, line: Array) -> None:
     n_basis, size = len(design.basis), len(line)
     below, above = (
@@ -60,7 +60,7 @@ def _sum_gradient(rows: Training, design: Design, gradient: Array, curvature: Ar
                 curvature[k, place] += line[i]
 
 
-@helper
+@merged
 def _write_change(design: Design, direction: Array, change: Array) -> None:
     """How each row's outputs change along a direction of the coefficients."""
     for k in range(len(change)):

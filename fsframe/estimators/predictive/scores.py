@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fsframe.compiled import simd
-from fsframe.compiled.jit import helper, inline, kernel
+from fsframe.compiled.jit import helper, inline, kernel, merged
 from fsframe.estimators.predictive.encoding import Columns
 from fsframe.estimators.predictive.vectors import LANES, dot
 
@@ -110,7 +110,7 @@ def products_with(columns: Columns, which: Array, lines: Array, more: Array | No
     return out
 
 
-@helper
+@merged
 def _straight(
     columns: Columns, j: int, lines: Array, products: Array, n: int, unexplained: float, is_robust: bool
 ) -> float:
@@ -164,7 +164,7 @@ def _put(four: Any, added: Any) -> None:
     simd.store(four[3][1], (cells[3], 0), sums[3])
 
 
-@helper
+@merged
 def _sum_cells(columns: Columns, batch: Array, offsets: Array, lanes: Array, dense: Array, powers: Array) -> None:
     """The sums of `lanes` over each listed cell of a batch of columns. A second of the `powers` gets their squares.
 

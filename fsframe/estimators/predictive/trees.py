@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fsframe.compiled import simd
-from fsframe.compiled.jit import helper, kernel
+from fsframe.compiled.jit import helper, kernel, merged
 from fsframe.estimators.predictive.losses import NORMAL, Training, dispersion, update, variance
 
 Array = np.ndarray
@@ -128,7 +128,7 @@ def _split(forest: Forest, node: int, pick: int, mask: int, child: int) -> None:
     nodes[child, DEPTH] = nodes[child + 1, DEPTH] = nodes[node, DEPTH] + 1
 
 
-@helper
+@merged
 def _grow(forest: Forest, ridge: float, noise: float, cost: float, gains: Array) -> int:
     """Breadth first. Returns the number of nodes.
 
