@@ -84,7 +84,7 @@ def findings(walk: Walk, kept: list[Step], is_judged: bool, width: int) -> Findi
     size, everyone = len(info.names), info.candidates
     others = everyone[~np.isin(everyone, picks)]
     verdict, closest = np.full(size, Verdict.EXCLUDED, np.int8), np.full(size, -1, np.int32)
-    gain, error, likeness = np.full((3, size), np.nan)
+    (gain, error, likeness), correlations = np.full((3, size), np.nan), np.empty((0, 0))
     verdict[others], verdict[picks] = Verdict.NOT_PICKED, Verdict.KEPT
     for step in kept:
         gain[step.column], error[step.column] = step.gain, step.gain_se  # None becomes NaN
@@ -98,7 +98,7 @@ def findings(walk: Walk, kept: list[Step], is_judged: bool, width: int) -> Findi
             if len(kept) == walk.limit:  # the search may have found more than it could keep
                 verdict[judge.real_among(others, [], judge.least_alone())] = Verdict.WOULD_ADD
         if picks:
-            closest[everyone], likeness[everyone] = judge.closest(picks)
+            closest[everyone], likeness[everyone], correlations = judge.likeness(picks, MOST_RELATED)
         is_flat, is_key = judge.flat_and_keys()
         closest[everyone[is_flat | is_key]] = -1
         for fault, has_it in ((Verdict.KEY, is_key), (Verdict.CONSTANT, is_flat)):
@@ -124,7 +124,7 @@ def findings(walk: Walk, kept: list[Step], is_judged: bool, width: int) -> Findi
         Findings(*(array[:width] for array in arrays)),  # type: ignore[arg-type]
         information=walk.judge.information(picks) if is_measured else math.nan,
         entropy=_entropy(info.view.rows),
-        correlations=judge.correlations(picks[:MOST_RELATED]) if judge and picks else np.empty((0, 0)),
+        correlations=correlations,
         interactions=_interactions(walk, kept, judge),
         groups={info.names[group]: own for group, own in members.items()},
         design=[name for name in ("groups", "time", "weights") if getattr(info.view.rows, name) is not None],

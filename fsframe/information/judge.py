@@ -31,6 +31,7 @@ CHOICE = 1.0
 _OF_INTERACTIONS = 0.3  # pairs get this share of FALSE_ALARMS more, and so do triples
 _NOMINEES = 8  # sets that are tested after a scan
 _MOST_COMPARED = 200  # picks among which a column's closest is sought
+_AT_ONCE = 16  # of them are copied out at a time, which bounds the memory
 
 DEFAULT_JUDGE = "predictive"
 
@@ -147,27 +148,25 @@ class Judge:
         gains[is_large] = self.promise(f[is_large], given)
         return gains, np.sqrt(2 * n * gains + 0.5) / n
 
-    def closest(self, picks: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
-        """For each candidate, the other pick that it correlates with most, or -1, and that correlation's size."""
+    def likeness(self, picks: Sequence[int], n_related: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each candidate, the other pick that it correlates with most, or -1, and that correlation's size.
 
-        def compute() -> tuple[np.ndarray, np.ndarray]:
-            rising, everyone = np.sort(picks[:_MOST_COMPARED]), self._info.candidates
-            lines = self._answers.store.share(self._answers.about_columns("lines", rising))
-            found = self._answers.about_columns("correlations", everyone, lines)
+        Third come the sizes of the correlations among the first `n_related` picks.
+        """
+
+        def correlations(some: np.ndarray) -> np.ndarray:
+            lines = self._answers.store.share(self._answers.about_columns("lines", some))
+            return self._answers.about_columns("correlations", self._info.candidates, lines)
+
+        def compute() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+            rising, everyone, first = np.sort(picks[:_MOST_COMPARED]), self._info.candidates, picks[:n_related]
+            found = np.hstack([correlations(some) for some in np.array_split(rising, -(-len(rising) // _AT_ONCE))])
+            among = np.minimum(found[np.ix_(np.searchsorted(everyone, first), np.searchsorted(rising, first))], 1)
             found[np.searchsorted(everyone, rising), np.arange(len(rising))] = 0
-            return np.where(found.any(axis=1), rising[found.argmax(axis=1)], -1), np.minimum(found.max(axis=1), 1)
+            closest = np.where(found.any(axis=1), rising[found.argmax(axis=1)], -1)
+            return closest, np.minimum(found.max(axis=1), 1), among
 
-        return self._answers.once(("closest", *picks), compute)
-
-    def correlations(self, picks: Sequence[int]) -> np.ndarray:
-        """The sizes of those among some picks, as `closest` measures them."""
-
-        def compute() -> np.ndarray:
-            rising, places = np.unique(picks, return_inverse=True)
-            lines = self._answers.store.share(self._answers.about_columns("lines", rising))
-            return np.minimum(self._answers.about_columns("correlations", rising, lines), 1)[np.ix_(places, places)]
-
-        return self._answers.once(("correlations", *picks), compute)
+        return self._answers.once(("likeness", n_related, *picks), compute)
 
     def pairs_among(self, picks: Sequence[int]) -> list[Interaction]:
         """The leading pairs of some picks that add more to their members than luck would, best first."""

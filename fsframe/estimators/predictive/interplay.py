@@ -53,11 +53,14 @@ def joint_surprise(members: list[Member], residuals: Array, basis: Array, scale:
     `residuals` are orthonormal lines, and `basis` is that of the picks. Each group may have a slope of its own, so
     only products of differences within groups are judged by row. The whole products are judged by group.
     """
-    functions = [member.functions(_MOST_LEVELS[len(members)], basis[:1]) for member in members]
-    within = [orthonormal(scale.centred(each.copy()), basis[:1], scale.n, _OWN_SHARE) for each in functions]
+
+    def functions() -> list[Array]:
+        return [member.functions(_MOST_LEVELS[len(members)], basis[:1]) for member in members]
+
+    within = [orthonormal(scale.centred(each), basis[:1], scale.n, _OWN_SHARE) for each in functions()]
     found = _products(members, within, residuals, basis[:1], scale, inflation, None)
     if scale.groups is not None:
-        found += _products(members, functions, residuals, basis[:1], scale, inflation, scale.groups)
+        found += _products(members, functions(), residuals, basis[:1], scale, inflation, scale.groups)
     if len(members) == 2:
         found.append(_contrast(members, residuals, basis, scale, inflation))
     return max(0.0, max(found) - math.log(len(found)))
@@ -76,12 +79,12 @@ def _products(
     if not len(residuals) or not all(map(len, functions)):
         return [0.0, 0.0]
     parts = [_tensor(some) for size in range(1, len(members)) for some in itertools.combinations(functions, size)]
-    lower = orthonormal(scale.centred(np.vstack([*parts, *(member.z for member in members)])), ones, n, _OWN_SHARE)
+    lower = np.vstack([ones, *parts, *(member.z for member in members)])
+    lower = lower[: 1 + len(orthonormal(scale.centred(lower[1:]), ones, n, _OWN_SHARE))]  # both work in place
     left = residuals.copy()
     for member in members:  # or near-copies would pass the fine shape of one of them off as their product
         if np.bincount(member.codes).max() > 1 and member.is_ordered:
             Effect.level(member.codes.astype(np.intp)).remove(left)
-    lower = np.vstack([ones, lower])
     left = orthonormal(scale.centred(left), lower, n, _OWN_SHARE)
     lines = orthonormal(scale.centred(_tensor(tuple(functions))), lower, n, _OWN_SHARE)
     if not (k := len(left)) or not len(lines):
@@ -94,7 +97,9 @@ def _products(
 
 def _chi_squares(lines: Array, residuals: Array, n: int, groups: Effect | None = None) -> Array:
     """[line, residual]. The variance is the largest of that under shuffling, by row and by group."""
-    variances = np.maximum(products(lines**2, residuals**2), n)
+    squares, variances = residuals**2, np.empty((len(lines), len(residuals)))
+    for line, own in zip(lines, variances, strict=True):  # one by one, to save memory
+        own[:] = np.maximum(products(line[None] ** 2, squares)[0], n)
     if groups:
         variances = np.maximum(variances, [(groups.sums(residuals * line) ** 2).sum(axis=1) for line in lines])
     return products(lines, residuals) ** 2 / variances
