@@ -9,9 +9,9 @@ THREADS = 2
 
 
 def seconds(work, budget=1.5, most=7):
-    """The best of several warm runs. A run that takes the whole budget is repeated once, unless it is very long."""
+    """The best of several runs, and of at least two, since the first may compile."""
     times, spent = [], 0.0
-    while (len(times) < 2 and spent < 4 * budget) or (spent < budget and len(times) < most):
+    while len(times) < 2 or (spent < budget and len(times) < most):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)

@@ -127,5 +127,4 @@ def fast_select(report):
     report.section("Histogram against fast-select", "work", "fsframe", "peer", "its time", "ratio")
     X, y = table(2000, 1000, "codes")
     ours, theirs = lambda: fit(X, y, TEXTBOOK, "mrmr", copy_threshold=None), lambda: mRMR(20, backend="cpu").fit(X, y)
-    theirs()  # its first fit compiles
     versus(report, "`mrmr`, 20 picks of 2,000 x 1,000 codes", ours, "fast-select", theirs)

@@ -39,7 +39,7 @@ def _top_shift(size: int) -> int:
 @helper
 def index_plane(probe: Sorted, scratch: Scratch, plane: Plane | None, start: int, stop: int, size: int) -> None:
     """Index a segment by candidate and pick, and write the pick's values in order. The probe lies sorted by them."""
-    if plane is None:
+    if plane is None:  # never reached: it only lets numba drop the rest
         return
     order, places, line = scratch.work[ORDER], scratch.work[MEMBER], scratch.lines[PICK_LINE]
     values, spare = scratch.work[SLOT], scratch.work[SPARE]
@@ -128,7 +128,7 @@ def _count_on_side(plane: Plane, axis: int, start: int, stop: int, low: int, hig
 @inline
 def count_in_squares(scratch: Scratch, plane: Plane | None, size: int, width: int) -> None:
     """Each lane's rows strictly inside and within. `bounds` holds four for the candidate and four for the pick."""
-    if plane is None:
+    if plane is None:  # as in `index_plane`
         return
     bounds, state, is_crowded = scratch.bounds, scratch.state, False
     _count_rectangles(scratch, plane, size, width, np.int64(0), np.int64(WITHIN))

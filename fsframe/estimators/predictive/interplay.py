@@ -55,6 +55,7 @@ def joint_surprise(members: list[Member], residuals: Array, basis: Array, scale:
     """
 
     def functions() -> list[Array]:
+        """Made anew for each use, since centring overwrites them and a copy would be held throughout."""
         return [member.functions(_MOST_LEVELS[len(members)], basis[:1]) for member in members]
 
     within = [orthonormal(scale.centred(each), basis[:1], scale.n, _OWN_SHARE) for each in functions()]
